@@ -1,0 +1,5 @@
+add_subdirectory(unit)
+add_subdirectory(models)
+add_subdirectory(plugins)
+add_subdirectory(programs)
+add_subdirectory(tools)
