@@ -32,26 +32,65 @@ if(PTXAS AND CUDA_INCLUDE_DIR AND cpu19 IN_LIST SLUICE_FLAVOURS)
 endif()
 message(STATUS "OpenMP program flavours: ${SLUICE_FLAVOURS}")
 
-# sluice_add_openmp_program(NAME FLAVOUR f SOURCES s... [DEPENDS header...] [OPTIONS flag...])
-# builds <current binary dir>/<f>/NAME, as the target <NAME>-<f>.
+# Registers a test that only reports why it is skipped.
+function(sluice_skip_test name reason)
+  add_test(NAME ${name} COMMAND sh -c "echo \"$0\"; exit 77" "${reason}")
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
+endfunction()
+
+# A flavour that cannot be built shows in the test results.
+foreach(flavour cpu19 cpu22 sm90)
+  if(NOT flavour IN_LIST SLUICE_FLAVOURS)
+    sluice_skip_test(flavour/${flavour} "this machine cannot build ${flavour} programs")
+  endif()
+endforeach()
+
+# Sets `result` to a folder with LLVM's runtime for programs of a flavour. libomptarget 19 ignores
+# CUDA 13 cubins, so GPU programs get version 22 under the name that they ask for.
+function(sluice_baseline_dir flavour result)
+  get_property(version GLOBAL PROPERTY SLUICE_FLAVOUR_${flavour}_VERSION)
+  set(dir "${LLVM_${version}_LIB_DIR}")
+  if(flavour STREQUAL sm90)
+    set(dir "${PROJECT_BINARY_DIR}/llvm-for-gpu")
+    file(MAKE_DIRECTORY "${dir}")
+    file(CREATE_LINK "${LLVM_22_LIB_DIR}/libomp.so.5" "${dir}/libomp.so.5" SYMBOLIC)
+    file(CREATE_LINK "${LLVM_22_LIB_DIR}/libomptarget.so.22.1" "${dir}/libomptarget.so.19.1"
+      SYMBOLIC)
+  endif()
+  set(${result} "${dir}" PARENT_SCOPE)
+endfunction()
+
+# sluice_add_openmp_program(NAME FLAVOUR f SOURCES s... [DEPENDS header...] [OPTIONS flag...]
+#                           [TARGET t] [HOST_ONLY] [LIBRARIES_FROM dir])
+# builds <current binary dir>/<f>/NAME, as the target t or else <NAME>-<f>. HOST_ONLY leaves out the
+# device image. LIBRARIES_FROM links against another folder's libomp and libomptarget.
 function(sluice_add_openmp_program name)
-  cmake_parse_arguments(arg "" FLAVOUR "SOURCES;DEPENDS;OPTIONS" ${ARGN})
+  cmake_parse_arguments(arg HOST_ONLY "FLAVOUR;TARGET;LIBRARIES_FROM" "SOURCES;DEPENDS;OPTIONS"
+    ${ARGN})
+  if(NOT arg_TARGET)
+    set(arg_TARGET ${name}-${arg_FLAVOUR})
+  endif()
   get_property(version GLOBAL PROPERTY SLUICE_FLAVOUR_${arg_FLAVOUR}_VERSION)
   get_property(flags GLOBAL PROPERTY SLUICE_FLAVOUR_${arg_FLAVOUR}_FLAGS)
+  if(arg_HOST_ONLY)
+    set(flags "")
+  endif()
   list(TRANSFORM arg_SOURCES PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/" REGEX "^[^/]")
   if(arg_SOURCES MATCHES "\\.cpp")
     list(PREPEND flags --driver-mode=g++)
   endif()
   set(lib_dir "${LLVM_${version}_LIB_DIR}")
+  set(link_dirs ${arg_LIBRARIES_FROM} "${lib_dir}")
+  list(TRANSFORM link_dirs PREPEND -L)
   set(output "${CMAKE_CURRENT_BINARY_DIR}/${arg_FLAVOUR}/${name}")
   file(MAKE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/${arg_FLAVOUR}")
   add_custom_command(OUTPUT "${output}"
     COMMAND ${CMAKE_COMMAND} -E env "LIBRARY_PATH=${lib_dir}" ${CLANG_${version}} ${flags}
       -O2 -Wall -Wextra $<$<BOOL:${SLUICE_WERROR}>:-Werror> -D_GNU_SOURCE
       -fopenmp -fopenmp-version=52
-      -isystem "${lib_dir}/../include" "-L${lib_dir}" ${arg_SOURCES} ${arg_OPTIONS} -o "${output}"
+      -isystem "${lib_dir}/../include" ${link_dirs} ${arg_SOURCES} ${arg_OPTIONS} -o "${output}"
     DEPENDS ${arg_SOURCES} ${arg_DEPENDS}
     COMMENT "Building OpenMP program ${arg_FLAVOUR}/${name}"
     VERBATIM COMMAND_EXPAND_LISTS)
-  add_custom_target(${name}-${arg_FLAVOUR} ALL DEPENDS "${output}")
+  add_custom_target(${arg_TARGET} ALL DEPENDS "${output}")
 endfunction()

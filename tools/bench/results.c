@@ -1,0 +1,53 @@
+/* Turns runs into figures. A failure never works in Sluice's favour: one failed run of Sluice voids
+ * its speed-up, while LLVM is credited with the runs that it did finish. */
+#include "bench.h"
+
+#include <math.h>
+
+int failures(const series *runs) {
+  return runs->runs[CRASHED] + runs->runs[HUNG] + runs->runs[FAILED];
+}
+
+int attempts(const series *runs) {
+  return runs->runs[SUCCEEDED] + failures(runs);
+}
+
+double median(const series *runs) {
+  int count = runs->runs[SUCCEEDED];
+  return count ? (runs->samples[(count - 1) / 2] + runs->samples[count / 2]) / 2 : NAN;
+}
+
+double spread(const series *runs) {
+  int count = runs->runs[SUCCEEDED];
+  return count > 1 ? (runs->samples[count - 1] - runs->samples[0]) / 2 / median(runs) : NAN;
+}
+
+contender best_llvm(const workload *work) {
+  contender best = LLVM_DEFAULT;
+  for (contender who = LLVM_ONE_HELPER; who <= LLVM_NO_HELPERS; who++) {
+    double time = median(&work->by[who]), to_beat = median(&work->by[best]);
+    if (time < to_beat || (isnan(to_beat) && !isnan(time)))
+      best = who;
+  }
+  return best;
+}
+
+double speedup(const workload *work, baseline against) {
+  if (failures(&work->by[SLUICE]))
+    return NAN;
+  contender llvm = against == AGAINST_BEST ? best_llvm(work) : LLVM_DEFAULT;
+  return median(&work->by[llvm]) / median(&work->by[SLUICE]);
+}
+
+double mean_offload_speedup(const session *bench, baseline against, int *counted) {
+  double sum_of_logs = 0;
+  *counted = 0;
+  for (size_t i = 0; i < bench->count; i++) {
+    double ratio = speedup(&bench->workloads[i], against);
+    if (bench->workloads[i].kind == OFFLOAD && !isnan(ratio)) {
+      sum_of_logs += log(ratio);
+      ++*counted;
+    }
+  }
+  return *counted ? exp(sum_of_logs / *counted) : NAN;
+}

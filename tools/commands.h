@@ -1,0 +1,14 @@
+/* The subcommands of `sluice`. Each gets the arguments from its own name on, and returns the exit
+ * status. */
+#ifndef SLUICE_TOOLS_COMMANDS_H
+#define SLUICE_TOOLS_COMMANDS_H
+
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+
+enum { EXIT_USAGE = 2, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
+
+int run_command(int argc, char **argv);
+int info_command(int argc, char **argv);
+int bench_command(int argc, char **argv);
+
+#endif
