@@ -27,3 +27,7 @@ foreach(flavour IN LISTS SLUICE_FLAVOURS)
   sluice_baseline_dir(${flavour} baseline)
   file(CREATE_LINK "${baseline}" "${CMAKE_CURRENT_BINARY_DIR}/${flavour}/llvm" SYMBOLIC)
 endforeach()
+
+if(sm90 IN_LIST SLUICE_FLAVOURS)
+  add_subdirectory(cuda)
+endif()

@@ -61,12 +61,11 @@ function(sluice_baseline_dir flavour result)
 endfunction()
 
 # sluice_add_openmp_program(NAME FLAVOUR f SOURCES s... [DEPENDS header...] [OPTIONS flag...]
-#                           [TARGET t] [HOST_ONLY] [LIBRARIES_FROM dir])
+#                           [TARGET t] [HOST_ONLY])
 # builds <current binary dir>/<f>/NAME, as the target t or else <NAME>-<f>. HOST_ONLY leaves out the
-# device image. LIBRARIES_FROM links against another folder's libomp and libomptarget.
+# device image.
 function(sluice_add_openmp_program name)
-  cmake_parse_arguments(arg HOST_ONLY "FLAVOUR;TARGET;LIBRARIES_FROM" "SOURCES;DEPENDS;OPTIONS"
-    ${ARGN})
+  cmake_parse_arguments(arg HOST_ONLY "FLAVOUR;TARGET" "SOURCES;DEPENDS;OPTIONS" ${ARGN})
   if(NOT arg_TARGET)
     set(arg_TARGET ${name}-${arg_FLAVOUR})
   endif()
@@ -80,15 +79,13 @@ function(sluice_add_openmp_program name)
     list(PREPEND flags --driver-mode=g++)
   endif()
   set(lib_dir "${LLVM_${version}_LIB_DIR}")
-  set(link_dirs ${arg_LIBRARIES_FROM} "${lib_dir}")
-  list(TRANSFORM link_dirs PREPEND -L)
   set(output "${CMAKE_CURRENT_BINARY_DIR}/${arg_FLAVOUR}/${name}")
   file(MAKE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/${arg_FLAVOUR}")
   add_custom_command(OUTPUT "${output}"
     COMMAND ${CMAKE_COMMAND} -E env "LIBRARY_PATH=${lib_dir}" ${CLANG_${version}} ${flags}
       -O2 -Wall -Wextra $<$<BOOL:${SLUICE_WERROR}>:-Werror> -D_GNU_SOURCE
       -fopenmp -fopenmp-version=52
-      -isystem "${lib_dir}/../include" ${link_dirs} ${arg_SOURCES} ${arg_OPTIONS} -o "${output}"
+      -isystem "${lib_dir}/../include" "-L${lib_dir}" ${arg_SOURCES} ${arg_OPTIONS} -o "${output}"
     DEPENDS ${arg_SOURCES} ${arg_DEPENDS}
     COMMENT "Building OpenMP program ${arg_FLAVOUR}/${name}"
     VERBATIM COMMAND_EXPAND_LISTS)
