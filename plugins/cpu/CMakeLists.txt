@@ -1,0 +1,6 @@
+sluice_add_plugin(cpu
+  # The device
+  plugin.c memory.c stream.c queue.c crew.c image.c module.c kernel.c
+  # The OpenMP runtime that its kernels see
+  imports.c teams.c parallel.c loops.c sync.c queries.c gpu_runtime.c libomp.c)
+target_compile_options(plugin-cpu PRIVATE -fno-plt)

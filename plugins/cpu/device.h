@@ -1,0 +1,28 @@
+/* What all parts of the CPU plugin share. */
+#ifndef CPU_DEVICE_H
+#define CPU_DEVICE_H
+
+#include "sluice/plugin.h"
+
+#include <sys/queue.h>
+
+enum { CACHE_LINE = 64 };
+
+struct sluice_device {
+  pthread_mutex_t streams_lock;
+  LIST_HEAD(, cpu_stream) streams;
+};
+
+/* Both are set when the plugin is opened. */
+extern const sluice_host *cpu_host;
+extern int cpu_default_threads; /* of a parallel region without a num_threads clause */
+
+static inline int at_most(int value, int limit) {
+  return value < limit ? value : limit;
+}
+
+static inline int at_least(int value, int limit) {
+  return value > limit ? value : limit;
+}
+
+#endif

@@ -1,0 +1,325 @@
+/* A stream runs position n on whichever thread gets to it first once n - 1 is complete.
+ *
+ * - The submitter runs short work in place if the stream is idle. It never enters the queue.
+ * - Everything else is queued. The stream's own thread is answerable for it, but a submitter of
+ *   short work first clears the short work ahead of its own, on any stream, and a thread in sync
+ *   does what it is waiting for. Without that, one hand-off would leave a fast producer ahead of
+ *   the threads for good.
+ *
+ * The submitter's turn guards the adding side of the queue, and `take_lock` the taking side. No
+ * lock is held while an operation runs or together with another. Each position's results are
+ * published by the release store to `completed`, which whoever runs a successor has acquired. */
+#include "stream.h"
+
+#include "await.h"
+#include "context.h"
+#include "memory.h"
+#include "queue.h"
+
+#include <stdlib.h>
+
+/* How long a helper waits for short work that another thread is running. */
+enum { HELPER_SPINS = 128 };
+
+typedef struct cpu_stream {
+  sluice_stream counters;
+  wakeup progress; /* of `completed` */
+  bool blocking;
+  _Atomic bool running_long_work;
+  uint64_t held_back; /* the latest position with a wait in the queue */
+
+  _Alignas(CACHE_LINE) _Atomic uint64_t queued; /* the latest position in the queue */
+  wakeup work;
+  _Atomic int watchers; /* threads that are here on behalf of another stream */
+  _Atomic bool stopping;
+  _Atomic bool has_thread;
+  pthread_t thread;
+  sluice_device *device;
+  LIST_ENTRY(cpu_stream) link;
+
+  queue operations;
+  pthread_mutex_t take_lock;
+} cpu_stream;
+
+/* What a thread is willing to run. */
+typedef enum reach { SHORT_WORK, SOLO_WORK, ANY_WORK } reach;
+
+static inline bool has_reached(const cpu_stream *s, uint64_t position) {
+  return atomic_load_explicit(&s->counters.completed, memory_order_acquire) >= position;
+}
+
+static inline void complete(cpu_stream *s, uint64_t position) {
+  atomic_store_explicit(&s->counters.completed, position, memory_order_release);
+  wakeup_notify(&s->progress);
+}
+
+static bool within(const operation *op, reach limit) {
+  if (limit == ANY_WORK)
+    return true;
+  if (op->kind == OPERATION_COPY)
+    return limit == SOLO_WORK || op->copy.bytes <= SHORT_COPY_BYTES;
+  return limit == SOLO_WORK ? kernel_is_solo(op->launch.kernel)
+                            : kernel_is_short(op->launch.kernel, op->launch.trip_count);
+}
+
+/* Whether something keeps the caller from taking `op`. See take. */
+static bool is_held_up(cpu_stream *s, const operation *op, reach limit, cpu_token *obstacle) {
+  if (!has_reached(s, op->position - 1)) {
+    *obstacle = (cpu_token){s, op->position - 1};
+    return true;
+  }
+  if (op->kind != OPERATION_WAIT) {
+    *obstacle = (cpu_token){0};
+    return !within(op, limit);
+  }
+  if (has_reached(op->awaited.stream, op->awaited.position))
+    return false;
+  /* Both streams may be idle, and the other destroyed, by the time the caller looks at it. */
+  op->awaited.stream->watchers++;
+  *obstacle = op->awaited;
+  return true;
+}
+
+static void stop_watching(const cpu_stream *s, cpu_token obstacle) {
+  if (obstacle.stream != s)
+    obstacle.stream->watchers--;
+}
+
+/* Takes the next copy or launch up to `last` if it can start. If not, `obstacle` is what must
+ * complete first, to be passed to stop_watching. It has no stream for work beyond `limit`. */
+static operation *take(cpu_stream *s, uint64_t last, reach limit, cpu_token *obstacle) {
+  pthread_mutex_lock(&s->take_lock);
+  operation *op;
+  do {
+    op = queue_peek(&s->operations);
+    *obstacle = (cpu_token){s, last};
+    if (op && op->position <= last && !is_held_up(s, op, limit, obstacle))
+      queue_take(&s->operations, op);
+    else
+      op = NULL;
+  } while (op && op->kind == OPERATION_WAIT);
+  pthread_mutex_unlock(&s->take_lock);
+  return op;
+}
+
+static void run(cpu_stream *s, const operation *op) {
+  atomic_store_explicit(&s->running_long_work, !within(op, SHORT_WORK), memory_order_relaxed);
+  if (op->kind == OPERATION_COPY)
+    memory_copy(op->copy.to, op->copy.from, op->copy.bytes);
+  else
+    kernel_run(&op->launch);
+  atomic_store_explicit(&s->running_long_work, false, memory_order_relaxed);
+  complete(s, op->position);
+}
+
+static bool next_completes_soon(const cpu_stream *s, uint64_t completed) {
+  for (int spin = 0; spin < HELPER_SPINS && !has_reached(s, completed + 1); spin++) {
+    if (atomic_load_explicit(&s->running_long_work, memory_order_relaxed))
+      return false;
+    __builtin_ia32_pause();
+  }
+  return has_reached(s, completed + 1);
+}
+
+/* Runs what `position` needs, as far as that goes without waiting. True if it is then complete.
+ * Waits point back in time, so the recursion meets no stream twice. */
+static bool help(cpu_stream *s, uint64_t position, reach limit) {
+  for (;;) {
+    uint64_t completed = atomic_load_explicit(&s->counters.completed, memory_order_acquire);
+    if (completed >= position)
+      return true;
+    cpu_token obstacle;
+    const operation *op = take(s, position, limit, &obstacle);
+    if (op) {
+      run(s, op);
+      continue;
+    }
+    if (!obstacle.stream)
+      return false;
+    bool cleared = obstacle.stream == s ? next_completes_soon(s, completed)
+                                        : help(obstacle.stream, obstacle.position, limit);
+    stop_watching(s, obstacle);
+    if (!cleared)
+      return false;
+  }
+}
+
+static void thread_main(void *argument) {
+  cpu_stream *s = argument;
+  this_thread.belongs_to_plugin = true;
+  for (uint64_t seen = 0;;) {
+    AWAIT(&s->work, 1, s->queued != seen || s->stopping);
+    if (s->queued == seen)
+      return;
+    seen = s->queued;
+    while (!has_reached(s, seen)) {
+      cpu_token obstacle;
+      const operation *op = take(s, seen, ANY_WORK, &obstacle);
+      if (op) {
+        run(s, op);
+      } else if (obstacle.stream) {
+        AWAIT(&obstacle.stream->progress, 1, has_reached(obstacle.stream, obstacle.position));
+        stop_watching(s, obstacle);
+      }
+    }
+  }
+}
+
+static void stop_thread(cpu_stream *s) {
+  if (!s->has_thread)
+    return;
+  s->stopping = true;
+  wakeup_notify(&s->work);
+  pthread_join(s->thread, NULL);
+  s->stopping = false;
+  s->has_thread = false;
+}
+
+static inline uint64_t next_position(const cpu_stream *s) {
+  return atomic_load_explicit(&s->counters.submitted, memory_order_relaxed) + 1;
+}
+
+static inline void end_turn(cpu_stream *s, uint64_t position) {
+  atomic_store_explicit(&s->counters.submitted, position, memory_order_release);
+}
+
+static inline bool can_start(const cpu_stream *s, uint64_t position) {
+  return s->held_back != position && has_reached(s, position - 1);
+}
+
+static sluice_status reserve(cpu_stream *s, size_t words, operation **op) {
+  if (!s->has_thread) {
+    SLUICE_TRY(cpu_host->start_thread(&s->thread, "sluice-cpu", "", thread_main, s));
+    s->has_thread = true;
+  }
+  *op = queue_reserve(&s->operations, words);
+  if (!*op)
+    return cpu_host->fail(SLUICE_NO_MEMORY, "no memory to queue work on the CPU device");
+  (*op)->position = next_position(s);
+  return SLUICE_OK;
+}
+
+static void submit(cpu_stream *s, const operation *op) {
+  uint64_t position = op->position;
+  bool is_short = within(op, SHORT_WORK);
+  queue_add(&s->operations);
+  atomic_store_explicit(&s->queued, position, memory_order_release);
+  end_turn(s, position);
+  if (!is_short || !help(s, position, SHORT_WORK))
+    wakeup_notify(&s->work);
+}
+
+sluice_status stream_copy(sluice_stream *stream, const sluice_copy *copy) {
+  cpu_stream *s = (cpu_stream *)stream;
+  uint64_t position = next_position(s);
+  if (can_start(s, position) && (s->blocking || copy->bytes <= SHORT_COPY_BYTES)) {
+    end_turn(s, position);
+    memory_copy(copy->to, copy->from, copy->bytes);
+    complete(s, position);
+    return SLUICE_OK;
+  }
+  operation *op;
+  SLUICE_TRY(reserve(s, 0, &op));
+  op->kind = OPERATION_COPY;
+  op->copy = *copy;
+  submit(s, op);
+  return SLUICE_OK;
+}
+
+static inline size_t word_room(const sluice_launch *launch) {
+  return launch->argument_count + CALL_REGISTER_WORDS;
+}
+
+static inline cpu_launch describe_launch(const sluice_launch *launch, void **words) {
+  words[0] = NULL; /* the launch environment, which only GPU code reads */
+  for (uint32_t i = 0; i < launch->argument_count; i++)
+    words[1 + i] = launch->bases[i];
+  return (cpu_launch){.kernel = launch->kernel,
+                      .trip_count = launch->trip_count,
+                      .teams = launch->teams[0],
+                      .threads = launch->threads[0],
+                      .has_teams = launch->has_teams,
+                      .word_count = 1 + launch->argument_count,
+                      .words = words};
+}
+
+static __attribute__((noinline)) sluice_status queue_launch(cpu_stream *s,
+                                                            const sluice_launch *launch) {
+  operation *op;
+  SLUICE_TRY(reserve(s, word_room(launch), &op));
+  op->kind = OPERATION_LAUNCH;
+  op->launch = describe_launch(launch, op->words);
+  submit(s, op);
+  return SLUICE_OK;
+}
+
+sluice_status stream_launch(sluice_stream *stream, const sluice_launch *launch) {
+  cpu_stream *s = (cpu_stream *)stream;
+  uint64_t position = next_position(s);
+  if (!can_start(s, position) ||
+      !(s->blocking || kernel_is_short(launch->kernel, launch->trip_count)))
+    return queue_launch(s, launch);
+  void *words[word_room(launch)];
+  cpu_launch in_place = describe_launch(launch, words);
+  end_turn(s, position);
+  kernel_run(&in_place);
+  complete(s, position);
+  return SLUICE_OK;
+}
+
+sluice_status stream_wait(sluice_stream *stream, sluice_stream *other, uint64_t position) {
+  cpu_stream *s = (cpu_stream *)stream;
+  if (other == stream || has_reached((cpu_stream *)other, position))
+    return SLUICE_OK;
+  operation *op;
+  SLUICE_TRY(reserve(s, 0, &op));
+  op->kind = OPERATION_WAIT;
+  op->awaited = (cpu_token){(cpu_stream *)other, position};
+  s->held_back = op->position;
+  queue_add(&s->operations);
+  return SLUICE_OK;
+}
+
+sluice_status stream_sync(sluice_stream *stream, uint64_t position, bool patient) {
+  cpu_stream *s = (cpu_stream *)stream;
+  if (!help(s, position, patient ? SHORT_WORK : SOLO_WORK))
+    AWAIT(&s->progress, 1, has_reached(s, position));
+  return SLUICE_OK;
+}
+
+sluice_status stream_create(sluice_device *device, sluice_stream_kind kind, sluice_stream **made) {
+  cpu_stream *s = aligned_alloc(CACHE_LINE, sizeof *s);
+  if (s)
+    *s = (cpu_stream){.blocking = kind == SLUICE_STREAM_BLOCKING,
+                      .device = device,
+                      .take_lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP};
+  if (!s || !queue_init(&s->operations)) {
+    free(s);
+    return cpu_host->fail(SLUICE_NO_MEMORY, "no memory for a stream of the CPU device");
+  }
+  pthread_mutex_lock(&device->streams_lock);
+  LIST_INSERT_HEAD(&device->streams, s, link);
+  pthread_mutex_unlock(&device->streams_lock);
+  *made = &s->counters;
+  return SLUICE_OK;
+}
+
+void stream_destroy(sluice_stream *stream) {
+  cpu_stream *s = (cpu_stream *)stream;
+  pthread_mutex_lock(&s->device->streams_lock);
+  LIST_REMOVE(s, link);
+  pthread_mutex_unlock(&s->device->streams_lock);
+  stop_thread(s);
+  while (s->watchers)
+    sched_yield();
+  queue_free(&s->operations);
+  free(s);
+}
+
+void streams_stop_threads(sluice_device *device) {
+  pthread_mutex_lock(&device->streams_lock);
+  cpu_stream *s;
+  LIST_FOREACH (s, &device->streams, link)
+    stop_thread(s);
+  pthread_mutex_unlock(&device->streams_lock);
+}
