@@ -60,6 +60,16 @@ function(sluice_baseline_dir flavour result)
   set(${result} "${dir}" PARENT_SCOPE)
 endfunction()
 
+# Custom commands are not in the compilation database, so scripts/lint reads an OpenMP source's flags
+# from <build>/lint/<source>.flags, one on each line.
+function(sluice_record_lint_flags sources)
+  list(JOIN ARGN "\n" lines)
+  foreach(source IN LISTS sources)
+    file(RELATIVE_PATH source "${PROJECT_SOURCE_DIR}" "${source}")
+    file(WRITE "${PROJECT_BINARY_DIR}/lint/${source}.flags" "${lines}\n")
+  endforeach()
+endfunction()
+
 # sluice_add_openmp_program(NAME FLAVOUR f SOURCES s... [DEPENDS header...] [OPTIONS flag...]
 #                           [TARGET t] [HOST_ONLY])
 # builds <current binary dir>/<f>/NAME, as the target t or else <NAME>-<f>. HOST_ONLY leaves out the
@@ -79,13 +89,15 @@ function(sluice_add_openmp_program name)
     list(PREPEND flags --driver-mode=g++)
   endif()
   set(lib_dir "${LLVM_${version}_LIB_DIR}")
+  set(language -D_GNU_SOURCE -fopenmp -fopenmp-version=52 -isystem "${lib_dir}/../include")
+  string(GENEX_STRIP "${arg_OPTIONS}" plain_options)
+  sluice_record_lint_flags("${arg_SOURCES}" ${language} ${plain_options})
   set(output "${CMAKE_CURRENT_BINARY_DIR}/${arg_FLAVOUR}/${name}")
   file(MAKE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/${arg_FLAVOUR}")
   add_custom_command(OUTPUT "${output}"
     COMMAND ${CMAKE_COMMAND} -E env "LIBRARY_PATH=${lib_dir}" ${CLANG_${version}} ${flags}
-      -O2 -Wall -Wextra $<$<BOOL:${SLUICE_WERROR}>:-Werror> -D_GNU_SOURCE
-      -fopenmp -fopenmp-version=52
-      -isystem "${lib_dir}/../include" "-L${lib_dir}" ${arg_SOURCES} ${arg_OPTIONS} -o "${output}"
+      -O2 -Wall -Wextra $<$<BOOL:${SLUICE_WERROR}>:-Werror> ${language}
+      "-L${lib_dir}" ${arg_SOURCES} ${arg_OPTIONS} -o "${output}"
     DEPENDS ${arg_SOURCES} ${arg_DEPENDS}
     COMMENT "Building OpenMP program ${arg_FLAVOUR}/${name}"
     VERBATIM COMMAND_EXPAND_LISTS)
