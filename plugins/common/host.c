@@ -1,0 +1,3 @@
+#include "common/host.h"
+
+const sluice_host *plugin_host;
