@@ -12,6 +12,8 @@ set(sm90_variants ${model_seeds})
 # What single programs need.
 #   options     more compiler flags
 #   libraries   offloading libraries that it opens, built beside it
+# In OpenMP 5.2 mode clang accepts no spelling of "depobj destroy".
+set(dependences_options -fopenmp-version=51)
 
 file(GLOB headers CONFIGURE_DEPENDS *.h)
 file(GLOB sources CONFIGURE_DEPENDS *.c *.cpp cases/*.c)

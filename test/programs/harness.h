@@ -15,7 +15,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { EXIT_SKIPPED = 77, CASE_SECONDS = 60, FAILURES_SHOWN = 5 };
+enum { EXIT_SKIPPED = 77, CASE_SECONDS = 60, CHILD_SECONDS = 20, FAILURES_SHOWN = 5 };
 
 struct test_case {
   const char *name;
@@ -27,6 +27,8 @@ struct test_case {
 static struct test_case *first_case, **last_case = &first_case;
 static int failed_checks;
 static const char *skip_reason;
+/* Where a case that repeats itself has got to. Shown with a failed check. */
+static char case_stage[96];
 
 #define REGISTER_CASE(name, is_child)                                                              \
   static void name(void);                                                                          \
@@ -60,7 +62,8 @@ static bool check_equal(long long actual, long long expected, const char *text, 
   if (actual == expected)
     return true;
   if (__atomic_fetch_add(&failed_checks, 1, __ATOMIC_RELAXED) < FAILURES_SHOWN) {
-    printf("\n  %s:%d: %s is %lld, expected %lld ", file, line, text, actual, expected);
+    printf("\n  %s:%d: %s is %lld, expected %lld %s", file, line, text, actual, expected,
+           case_stage);
     fflush(stdout);
   }
   return false;
@@ -76,7 +79,8 @@ static bool regions_run_on_a_device(void) {
 static int run_case(const struct test_case *test) {
   failed_checks = 0;
   skip_reason = NULL;
-  alarm(CASE_SECONDS);
+  case_stage[0] = 0;
+  alarm(test->is_child ? CHILD_SECONDS : CASE_SECONDS);
   if (test->is_child) {
     test->run();
     return failed_checks != 0;
