@@ -1,0 +1,4 @@
+add_subdirectory(common)
+if(CUDA_INCLUDE_DIR)
+  add_subdirectory(cuda)
+endif()
