@@ -1,6 +1,7 @@
 #include "cuda/device.h"
 
 #include "cuda/cubin.h"
+#include "cuda/peers.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -139,17 +140,8 @@ sluice_status device_open(int index, sluice_device **opened) {
 }
 
 void device_close(sluice_device *device) {
+  peers_forget(device);
   if (!cuda.forked)
     cuda.DevicePrimaryCtxRelease(device->handle);
   free(device);
-}
-
-void device_reach_peer(sluice_device *device, sluice_device *peer) {
-  uint64_t bit = UINT64_C(1) << (peer->handle & 63);
-  if (atomic_fetch_or_explicit(&device->peers_tried, bit, memory_order_relaxed) & bit)
-    return;
-  /* Without direct access the copy still works, so no result here is a failure. */
-  int possible = 0;
-  if (cuda.DeviceCanAccessPeer(&possible, device->handle, peer->handle) == CUDA_SUCCESS && possible)
-    cuda.CtxEnablePeerAccess(peer->context, 0);
 }

@@ -12,6 +12,7 @@ struct sluice_device {
   uint64_t resident_warps;
   _Atomic CUresult fault;       /* the error that ruined the context, once one has been seen */
   _Atomic uint64_t peers_tried; /* bit n: direct access to device n has been asked for */
+  _Atomic bool follows_peers;   /* one of its streams has waited for another device */
 };
 
 /* Makes the device's context the thread's current one, and leaves it so, as LLVM does. The program
@@ -42,9 +43,6 @@ sluice_status device_describe(int index, sluice_device_info *info);
 sluice_status device_fits_image(int index, const sluice_image *image);
 sluice_status device_open(int index, sluice_device **opened);
 void device_close(sluice_device *device);
-
-/* Lets copies from `peer` bypass the host, if the hardware can. `device` has been entered. */
-void device_reach_peer(sluice_device *device, sluice_device *peer);
 
 sluice_status memory_allocate(sluice_device *device, sluice_memory kind, size_t bytes,
                               void **address);

@@ -48,6 +48,7 @@
   X(LaunchKernel, cuLaunchKernel)                                                                  \
   X(StreamCreate, cuStreamCreate)                                                                  \
   X(StreamDestroy, cuStreamDestroy_v2)                                                             \
+  X(StreamQuery, cuStreamQuery)                                                                    \
   X(StreamSynchronize, cuStreamSynchronize)                                                        \
   X(StreamWaitEvent, cuStreamWaitEvent)                                                            \
   X(EventCreate, cuEventCreate)                                                                    \

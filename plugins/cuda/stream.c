@@ -1,6 +1,7 @@
 #include "cuda/stream.h"
 
 #include "cuda/module.h"
+#include "cuda/peers.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -56,7 +57,7 @@ static CUresult queue_copy(cuda_stream *stream, const sluice_copy *copy) {
     return cuda.MemcpyDtoHAsync(copy->to, from, copy->bytes, stream->handle);
   if (copy->from_device == stream->device)
     return cuda.MemcpyDtoDAsync(to, from, copy->bytes, stream->handle);
-  device_reach_peer(stream->device, copy->from_device);
+  peers_connect(stream->device, copy->from_device);
   return cuda.MemcpyPeerAsync(to, stream->device->context, from, copy->from_device->context,
                               copy->bytes, stream->handle);
 }

@@ -1,4 +1,5 @@
 /* Turns positions into events, as late and as seldom as possible. */
+#include "cuda/peers.h"
 #include "cuda/stream.h"
 
 #include <sys/param.h>
@@ -38,6 +39,8 @@ static void complete(cuda_stream *stream, uint64_t position) {
 /* Takes the driver's answer about `position`. A driver that has shut down, as the process exits,
  * has nothing left to wait for. */
 static sluice_status conclude(cuda_stream *stream, uint64_t position, CUresult result) {
+  if (result == CUDA_SUCCESS && atomic_load(&stream->device->follows_peers))
+    result = peers_find_fault(stream->device);
   if (result != CUDA_ERROR_DEINITIALIZED)
     DEVICE_TRY(stream->device, result, "wait for the device");
   complete(stream, position);
@@ -82,6 +85,8 @@ sluice_status timeline_wait(sluice_stream *base, sluice_stream *other, uint64_t 
     return SLUICE_OK;
   if (!held)
     DEVICE_TRY(producer->device, record_tail(producer, false, &held), "record an event");
+  if (producer->device != stream->device)
+    peers_follow(stream->device, producer->device);
   uint64_t covered = held->position;
   CUresult result = device_enter(stream->device);
   if (result == CUDA_SUCCESS)
