@@ -48,6 +48,7 @@ typedef struct cpu_thread {
   cpu_context *context;
   cpu_habits habits;
   bool belongs_to_plugin, known_to_libomp;
+  bool has_loop_to_itself; /* libomp knows nothing of that loop */
 } cpu_thread;
 
 extern _Thread_local cpu_thread this_thread __attribute__((tls_model("initial-exec")));

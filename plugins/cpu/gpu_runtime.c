@@ -4,6 +4,7 @@
  * bodies to the runtime. A team's initial thread alone enters the kernel, in every execution mode.
  */
 #include "imports.h"
+#include "module.h"
 #include "region.h"
 #include "share.h"
 
@@ -30,83 +31,58 @@ static void device___kmpc_parallel_51(KMP_CALLER, int32_t condition, int32_t thr
   region_run_parallel(at, &(cpu_region){body, OUTLINED_THREAD_WORDS + (size_t)count, words});
 }
 
-/* The iterations of one of `takers`, when they deal out `range` in chunks, or in blocks for 0. */
-typedef struct dealing {
-  uint64_t next, end, chunk, stride;
-} dealing;
-
-static dealing deal(cpu_share range, uint64_t chunk, uint64_t taker, uint64_t takers) {
-  uint64_t end = range.first + range.count;
-  if (takers == 1)
-    return (dealing){range.first, end, range.count, range.count};
-  if (chunk && chunk < range.count)
-    return (dealing){range.first + taker * chunk, end, chunk, takers * chunk};
-  if (chunk)
-    return (dealing){taker ? end : range.first, end, range.count, range.count};
-  cpu_share block = share_of(range.count, taker, takers);
-  return (dealing){range.first + block.first, range.first + block.first + block.count, block.count,
-                   block.count};
-}
-
-static bool next_share(dealing *d, cpu_share *share) {
-  if (d->next >= d->end)
-    return false;
-  *share = (cpu_share){d->next, d->end - d->next < d->chunk ? d->end - d->next : d->chunk};
-  d->next += d->stride;
-  return true;
-}
-
 /* A body that takes a 32-bit counter reads the low half of the register. */
 typedef void (*loop_body)(uint64_t iteration, void *captured);
 
-typedef struct loop {
-  loop_body body;
-  void *captured;
-  uint64_t trips, team_chunk, thread_chunk;
-  bool among_teams, among_threads;
-} loop;
+static void run_iterations(loop_body body, void *captured, cpu_share range) {
+  for (uint64_t i = range.first; i < range.first + range.count; i++)
+    body(i, captured);
+}
 
-static void run_loop(loop l) {
+static cpu_share team_share(uint64_t trips) {
   const cpu_context *context = this_thread.context;
-  int thread = 0, threads = 1;
-  if (l.among_threads) {
-    /* The compiler has just called omp_get_num_threads, which was not the program's question. */
-    this_thread.habits.shape_queries--;
-    this_thread.habits.loops++;
-    if (context->in_libomp) {
-      thread = libomp.omp_get_thread_num();
-      threads = libomp.omp_get_num_threads();
-    }
-  }
-  dealing teams = deal((cpu_share){0, l.trips}, l.team_chunk, l.among_teams ? context->team : 0,
-                       l.among_teams ? context->teams : 1);
-  for (cpu_share of_team; next_share(&teams, &of_team);) {
-    dealing team = deal(of_team, l.thread_chunk, thread, threads);
-    for (cpu_share mine; next_share(&team, &mine);)
-      for (uint64_t i = mine.first; i < mine.first + mine.count; i++)
-        l.body(i, l.captured);
+  return context->teams == 1 ? (cpu_share){0, trips}
+                             : share_of(trips, context->team, context->teams);
+}
+
+static void share_among_threads(loop_body body, void *captured, cpu_share range) {
+  /* The compiler has just called omp_get_num_threads, which was not the program's question. */
+  this_thread.habits.shape_queries--;
+  this_thread.habits.loops++;
+  const cpu_context *context = this_thread.context;
+  if (!context->in_libomp) {
+    run_iterations(body, captured, range);
+  } else if (context->run && context->run->module->has_ordered) {
+    /* Nothing says which loops are ordered, and one thread keeps the order of any. */
+    this_thread.has_loop_to_itself = true;
+    if (libomp.omp_get_thread_num() == 0)
+      run_iterations(body, captured, range);
+    this_thread.has_loop_to_itself = false;
+  } else {
+    cpu_share mine =
+        share_of(range.count, libomp.omp_get_thread_num(), libomp.omp_get_num_threads());
+    run_iterations(body, captured, (cpu_share){range.first + mine.first, mine.count});
   }
 }
 
+/* Further parameters hold chunk sizes, which flang leaves at 0. */
 #define LOOP_ENTRY_POINTS(suffix, count, step)                                                     \
   static void device___kmpc_distribute_static_loop_##suffix(                                       \
-      const kmp_location *at, loop_body body, void *captured, count trips, count team_chunk) {     \
+      const kmp_location *at, loop_body body, void *captured, count trips) {                       \
     (void)at;                                                                                      \
-    run_loop((loop){body, captured, trips, team_chunk, 0, true, false});                           \
+    run_iterations(body, captured, team_share(trips));                                             \
   }                                                                                                \
                                                                                                    \
   static void device___kmpc_for_static_loop_##suffix(const kmp_location *at, loop_body body,       \
-                                                     void *captured, count trips, count threads,   \
-                                                     count thread_chunk) {                         \
-    (void)at, (void)threads;                                                                       \
-    run_loop((loop){body, captured, trips, 0, thread_chunk, false, true});                         \
+                                                     void *captured, count trips) {                \
+    (void)at;                                                                                      \
+    share_among_threads(body, captured, (cpu_share){0, trips});                                    \
   }                                                                                                \
                                                                                                    \
   static void device___kmpc_distribute_for_static_loop_##suffix(                                   \
-      const kmp_location *at, loop_body body, void *captured, count trips, count threads,          \
-      count team_chunk, count thread_chunk) {                                                      \
-    (void)at, (void)threads;                                                                       \
-    run_loop((loop){body, captured, trips, team_chunk, thread_chunk, true, true});                 \
+      const kmp_location *at, loop_body body, void *captured, count trips) {                       \
+    (void)at;                                                                                      \
+    share_among_threads(body, captured, team_share(trips));                                        \
   }
 
 KMP_LOOP_TYPES(LOOP_ENTRY_POINTS)

@@ -84,7 +84,7 @@ static void run_errand(void *argument, int part) {
 }
 
 void libomp_run_initial_task(void (*body)(void *), void *argument) {
-  if (this_thread.belongs_to_plugin || libomp.omp_get_level() == 0) {
+  if (this_thread.belongs_to_plugin || (libomp.omp_get_level() == 0 && !libomp.omp_in_final())) {
     run_in_task(body, argument);
     return;
   }

@@ -24,13 +24,13 @@ static team_part distribute(uint64_t trips, int32_t schedule, int64_t chunk_aske
     return (team_part){share, trips, share.count && share.first + share.count == trips};
   }
   uint64_t chunk = chunk_asked < 1 ? 1 : (uint64_t)chunk_asked;
-  if (chunk > trips)
-    chunk = trips;
   uint64_t chunks = (trips - 1) / chunk + 1;
   if (team >= chunks)
     return (team_part){{trips, 0}, trips, false};
-  return (team_part){{team * chunk, chunk},
-                     chunk * (teams < chunks ? teams : chunks),
+  /* Nothing reaches further than it must, for the program's counter would overflow. */
+  uint64_t first = team * chunk, left = trips - first;
+  return (team_part){{first, chunk < left ? chunk : left},
+                     team + teams < chunks ? chunk * teams : left,
                      team == (chunks - 1) % teams};
 }
 
@@ -95,8 +95,20 @@ static team_part distribute(uint64_t trips, int32_t schedule, int64_t chunk_aske
 
 KMP_LOOP_TYPES(LOOP_ENTRY_POINTS)
 NOTHING_WHEN_SOLO(__kmpc_dispatch_deinit)
-NOTHING_WHEN_SOLO(__kmpc_ordered)
-NOTHING_WHEN_SOLO(__kmpc_end_ordered)
+
+static bool libomp_keeps_order(void) {
+  return this_thread.context->in_libomp && !this_thread.has_loop_to_itself;
+}
+
+static void device___kmpc_ordered(KMP_CALLER) {
+  if (libomp_keeps_order())
+    libomp.__kmpc_ordered(KMP_PASS);
+}
+
+static void device___kmpc_end_ordered(KMP_CALLER) {
+  if (libomp_keeps_order())
+    libomp.__kmpc_end_ordered(KMP_PASS);
+}
 
 static void device___kmpc_for_static_fini(KMP_CALLER) {
   if (this_thread.context->in_libomp && !(at->flags & LOCATION_IS_DISTRIBUTE))

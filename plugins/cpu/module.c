@@ -19,6 +19,7 @@ static void *choose_binding(void *argument, const char *name) {
     return NULL;
   }
   module->asks_shape |= import->tells_shape;
+  module->has_ordered |= strcmp(name, "__kmpc_ordered") == 0;
   return import->replacement;
 }
 
