@@ -1,22 +1,45 @@
 # Plain OpenMP programs, built against LLVM's libraries for every flavour and run on Sluice.
-# Every source here and in cases/ is one program; those named cpu_* need an x86-64 device.
+# Every source here and in cases/ is one program. Those named cpu_* need an x86-64 device, and those
+# with mapping_ in their name are built a second time, as NAME_deferred (see mapping.h).
 
-# How each flavour runs. Every program is one test per variant, which is an environment setting.
-#   model     the folder of test/models that holds the driver model
-#   twin      the flavour whose x86-64 kernels that model runs
+# How each flavour runs.
+#   variants    environment settings; every program is one test for each
+#   model       the folder of test/models that holds the driver model
+#   twin        the flavour whose x86-64 kernels that model runs
 set(model_seeds MODEL_SEED=1 MODEL_SEED=2 MODEL_SEED=3)
+set(sm90_variants ${model_seeds})
 set(sm90_model cuda)
 set(sm90_twin cpu19)
-set(sm90_variants ${model_seeds})
 
-# What single programs need.
+# What single programs and libraries need.
 #   options     more compiler flags
-#   libraries   offloading libraries that it opens, built beside it
+#   libraries   those of libraries/ that it opens, built beside it
+#   needs       targets that it links against
 # In OpenMP 5.2 mode clang accepts no spelling of "depobj destroy".
 set(dependences_options -fopenmp-version=51)
+set(device_api_options -fopenmp-version=51)
+set(bad_input_options -gline-tables-only)
+set(bad_input_libraries libmissing_kernel.so)
+set(missing_kernel_options -Xarch_device -DDEVICE_PASS)
+set(mapping_objects_options -Wno-openmp-mapping)
+set(shared_libraries_libraries libfirst.so libsecond.so)
+set(split_transfers_options -mllvm -openmp-hide-memory-transfer-latency
+  "${SLUICE_LIB_DIR}/libomptarget.so")
+set(split_transfers_needs sluice-pair)
 
 file(GLOB headers CONFIGURE_DEPENDS *.h)
-file(GLOB sources CONFIGURE_DEPENDS *.c *.cpp cases/*.c)
+file(GLOB program_sources CONFIGURE_DEPENDS *.c *.cpp cases/*.c)
+file(GLOB library_sources CONFIGURE_DEPENDS libraries/*.c)
+
+# Builds everything that the tests of this folder run, except the runtime and the driver models.
+add_custom_target(programs)
+
+function(build_for_flavour name flavour source)
+  cmake_path(GET source STEM stem)
+  sluice_add_openmp_program(${name} FLAVOUR ${flavour} SOURCES "${source}"
+    DEPENDS ${headers} ${${stem}_needs} OPTIONS ${${stem}_options} ${ARGN})
+  add_dependencies(programs ${name}-${flavour})
+endfunction()
 
 function(add_program_test name flavour variant)
   set(library_path "${SLUICE_LIB_DIR}")
@@ -35,22 +58,33 @@ function(add_program_test name flavour variant)
     LABELS "programs;${flavour}" SKIP_RETURN_CODE 77 TIMEOUT 180)
 endfunction()
 
-add_custom_target(programs)
+function(add_program name flavour source)
+  build_for_flavour(${name} ${flavour} "${source}" ${ARGN})
+  if(NOT ${flavour}_variants)
+    add_program_test(${name} ${flavour} "")
+  endif()
+  foreach(variant IN LISTS ${flavour}_variants)
+    add_program_test(${name} ${flavour} ${variant})
+  endforeach()
+endfunction()
+
 foreach(flavour IN LISTS SLUICE_FLAVOURS)
-  foreach(source IN LISTS sources)
+  foreach(source IN LISTS library_sources)
+    cmake_path(GET source STEM name)
+    build_for_flavour(lib${name}.so ${flavour} "${source}" -shared -fPIC)
+  endforeach()
+  foreach(source IN LISTS program_sources)
     cmake_path(GET source STEM name)
     if(name MATCHES "^cpu_" AND NOT flavour MATCHES "^cpu")
       continue()
     endif()
-    sluice_add_openmp_program(${name} FLAVOUR ${flavour} SOURCES "${source}" DEPENDS ${headers}
-      OPTIONS ${${name}_options})
-    add_dependencies(programs ${name}-${flavour})
-    if(NOT ${flavour}_variants)
-      add_program_test(${name} ${flavour} "")
+    if(${name}_needs AND NOT TARGET ${${name}_needs})
+      continue()
     endif()
-    foreach(variant IN LISTS ${flavour}_variants)
-      add_program_test(${name} ${flavour} ${variant})
-    endforeach()
+    add_program(${name} ${flavour} "${source}")
+    if(name MATCHES "mapping_")
+      add_program(${name}_deferred ${flavour} "${source}" -DDEFERRED)
+    endif()
   endforeach()
 endforeach()
 

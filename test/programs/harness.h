@@ -9,6 +9,7 @@
 #define TEST_PROGRAMS_HARNESS_H
 
 #include <omp.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -27,7 +28,7 @@ struct test_case {
 static struct test_case *first_case, **last_case = &first_case;
 static int failed_checks;
 static const char *skip_reason;
-/* Where a case that repeats itself has got to. Shown with a failed check. */
+/* Where a case that repeats itself has got to. Shown with a failed check, a crash or a hang. */
 static char case_stage[96];
 
 #define REGISTER_CASE(name, is_child)                                                              \
@@ -69,6 +70,11 @@ static bool check_equal(long long actual, long long expected, const char *text, 
   return false;
 }
 
+static inline long number_from_environment(const char *name, long otherwise) {
+  const char *text = getenv(name);
+  return text ? strtol(text, NULL, 0) : otherwise;
+}
+
 static bool regions_run_on_a_device(void) {
   int on_host = 1;
 #pragma omp target map(from : on_host)
@@ -76,8 +82,21 @@ static bool regions_run_on_a_device(void) {
   return !on_host;
 }
 
+static void show_stage_and_die(int number) {
+  (void)!write(STDOUT_FILENO, case_stage, strlen(case_stage));
+  signal(number, SIG_DFL);
+  raise(number);
+}
+
+/* A handler that the runtime or a driver has installed stays in place. */
+static void show_stage_on(int number) {
+  struct sigaction old;
+  if (sigaction(number, NULL, &old) == 0 && old.sa_handler == SIG_DFL)
+    signal(number, show_stage_and_die);
+}
+
 static int run_case(const struct test_case *test) {
-  failed_checks = 0;
+  failed_checks = test->is_child ? failed_checks : 0;
   skip_reason = NULL;
   case_stage[0] = 0;
   alarm(test->is_child ? CHILD_SECONDS : CASE_SECONDS);
@@ -101,6 +120,10 @@ static int run_case(const struct test_case *test) {
 int main(int argc, char **argv) {
   const char *wanted = argc > 1 ? argv[1] : NULL;
   int passed = 0, failed = 0;
+  show_stage_on(SIGALRM);
+  show_stage_on(SIGABRT);
+  show_stage_on(SIGSEGV);
+  show_stage_on(SIGTERM);
   for (const struct test_case *test = first_case; test; test = test->next) {
     if (wanted && strcmp(wanted, test->name) == 0)
       return run_case(test);

@@ -547,11 +547,10 @@ static void frame_held_a_strided_section(unsigned *values) {
 #pragma omp target map(values[0 : SMALL]) nowait depend(inout : values[0])
   for (int i = 0; i < SMALL; i++)
     values[i] = 7 + i;
-  unsigned(*rows)[SMALL / 4] = (unsigned(*)[SMALL / 4]) values;
-  for (int half = 0; half < 2; half++) {
-#pragma omp target update from(rows[0 : 4][half * SMALL / 8 : SMALL / 8])                          \
-    nowait depend(inout : values[0])
-  }
+  unsigned(*rows)[4][SMALL / 4] = (unsigned(*)[4][SMALL / 4]) values;
+#pragma omp target update from((*rows)[0 : 4][0 : SMALL / 8]) nowait depend(inout : values[0])
+#pragma omp target update from((*rows)[0 : 4][SMALL / 8 : SMALL / 8]) nowait depend(               \
+        inout : values[0])
 #pragma omp target exit data map(release : values[0 : SMALL]) nowait depend(inout : values[0])
 }
 FRAME_CASES(frame_held_a_strided_section)

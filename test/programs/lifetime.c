@@ -43,11 +43,6 @@ CASE(threads_come_and_go_beside_a_held_task) {
   CHECK_EQ(held, 1);
 }
 
-static int number_from_environment(const char *name) {
-  const char *text = getenv(name);
-  return text ? (int)strtol(text, NULL, 10) : -1;
-}
-
 /* The work of all shapes lives in a file, where the parent finds it after the child has gone. */
 static struct work *map_works(int file) {
   void *works = mmap(NULL, SHAPES * sizeof work, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
@@ -57,9 +52,9 @@ static struct work *map_works(int file) {
 }
 
 CHILD(return_with_work_pending) {
-  struct work *works = map_works(number_from_environment("WORK_FILE"));
+  struct work *works = map_works(number_from_environment("WORK_FILE", 0));
   for (int shape = 0; shape < SHAPES; shape++)
-    if (number_from_environment("SHAPE_MASK") & (1 << shape))
+    if (number_from_environment("SHAPE_MASK", 0) & (1 << shape))
       start_work(&works[shape], shape, LONG);
 }
 
@@ -116,7 +111,7 @@ CASE(exit_handlers_can_offload) {
 
 /* A pause may be refused. If it is granted, nothing may be left running. */
 CHILD(pause_with_work_pending) {
-  omp_pause_resource_t kind = number_from_environment("PAUSE_KIND");
+  omp_pause_resource_t kind = number_from_environment("PAUSE_KIND", 0);
   for (int shape = 0; shape < SHAPES; shape++) {
     snprintf(case_stage, sizeof case_stage, "(shape %d)", shape);
     start_work(&work, shape, LONG);

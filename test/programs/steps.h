@@ -13,6 +13,10 @@
 /* Delays, in rounds of a serial computation. SLOW is some hundreds of microseconds on a CPU. */
 enum { SHORT = 0, SLOW = 250000 };
 
+/* A directive inside a macro. */
+#define PRAGMA(text) _Pragma(#text)
+#define OMP(...) PRAGMA(omp __VA_ARGS__)
+
 #pragma omp begin declare target
 static inline unsigned step(unsigned value, unsigned key) {
   return value * 31 + key;

@@ -1,0 +1,17 @@
+/* Another offloading library, which also offloads while it is being loaded. */
+#include <omp.h>
+
+#pragma omp begin declare target
+int second_key;
+#pragma omp end declare target
+
+__attribute__((constructor)) static void choose_key(void) {
+#pragma omp target
+  second_key = omp_is_initial_device() ? 0 : 7;
+}
+
+/* Deferred: appends a 7 to *value. */
+void append_key(unsigned *value) {
+#pragma omp target map(value[0 : 1]) nowait depend(inout : value[0])
+  *value = *value * 10 + second_key;
+}
