@@ -36,14 +36,16 @@ static void number_cells(block cells) {
     number_cells(cells);                                                                           \
     OMP(target enter data map(to : cells))                                                         \
     memset(cells, 0, sizeof cells);                                                                \
-    OMP(target update from(cells [p:p_count:p_stride] [r:r_count:r_stride] [c:c_count:c_stride])   \
+    OMP(target update from(                                                                        \
+        cells [(p):(p_count):(p_stride)] [(r):(r_count):(r_stride)] [(c):(c_count):(c_stride)])    \
             ORDERED)                                                                               \
     settle();                                                                                      \
     check_section(cells, planes, rows, columns);                                                   \
     memset(cells, 0, sizeof cells);                                                                \
     OMP(target update to(cells))                                                                   \
     number_cells(cells);                                                                           \
-    OMP(target update to(cells [p:p_count:p_stride] [r:r_count:r_stride] [c:c_count:c_stride])     \
+    OMP(target update to(                                                                          \
+        cells [(p):(p_count):(p_stride)] [(r):(r_count):(r_stride)] [(c):(c_count):(c_stride)])    \
             ORDERED)                                                                               \
     settle();                                                                                      \
     read_device(copy, cells, sizeof cells);                                                        \
