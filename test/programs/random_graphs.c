@@ -318,10 +318,13 @@ static void shrink(struct graph *graph) {
 CASE(random_graphs_match_the_oracle) {
   const long first = number_from_environment("RANDOM_SEED", 1);
   const long count = number_from_environment("RANDOM_GRAPHS", 100);
-  struct graph graph = {.length = number_from_environment("RANDOM_OPERATIONS", 200)};
-  if (!CHECK(count > 0 && graph.length > 0 && graph.length <= LONGEST_GRAPH))
-    return;
-  if (!(graph.operations = calloc(graph.length, sizeof *graph.operations)))
+  const long length = number_from_environment("RANDOM_OPERATIONS", 200);
+  if (count < 1 || length < 1 || length > LONGEST_GRAPH) {
+    printf("RANDOM_GRAPHS must be positive, and RANDOM_OPERATIONS from 1 to %d\n", LONGEST_GRAPH);
+    exit(2);
+  }
+  struct graph graph = {.length = length};
+  if (!(graph.operations = calloc(length, sizeof *graph.operations)))
     abort();
   for (long seed = first; seed < first + count && !failed_checks; seed++) {
     snprintf(case_stage, sizeof case_stage, "(RANDOM_SEED=%ld RANDOM_OPERATIONS=%d)", seed,
