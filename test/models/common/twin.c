@@ -100,6 +100,10 @@ static void load_copy(twin *loaded) {
   loaded->constructors = dynamic_address(map, DT_INIT_ARRAY);
   loaded->destructors = dynamic_address(map, DT_FINI_ARRAY);
   loaded->set_num_threads = (void (*)(int))dlsym(library, "omp_set_num_threads");
+  /* libomp complains of teams larger than the host, which are usual on a GPU. */
+  twin_function *silence = (twin_function *)dlsym(library, "kmp_set_warnings_off");
+  if (silence)
+    silence();
 }
 
 bool twin_load(twin *loaded, const elf_file *gpu_image) {

@@ -98,8 +98,11 @@ CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsi
                         unsigned blockDimX, unsigned blockDimY, unsigned blockDimZ,
                         unsigned sharedMemBytes, CUstream hStream, void **kernelParams,
                         void **extra) {
-  CONTEXT_CALL();
-  CUstream stream = stream_resolve(hStream, context, __func__);
+  /* The stream decides the context: LLVM's plugin launches from threads that have none. */
+  DRIVER_CALL();
+  CUstream stream = stream_resolve(hStream, NULL, __func__);
+  CUcontext context = stream->handle.context;
+  CUDA_TRY(context->fault);
   stream_make_room(stream);
   handle_check(f, HANDLE_FUNCTION, context, __func__);
   launch_shape shape = {

@@ -55,8 +55,10 @@ CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned numOpt
 }
 
 CUresult cuModuleUnload(CUmodule hmod) {
-  CONTEXT_CALL();
-  handle_check(hmod, HANDLE_MODULE, context, __func__);
+  /* LLVM's plugin unloads with another device's context current. */
+  DRIVER_CALL();
+  handle_check(hmod, HANDLE_MODULE, NULL, __func__);
+  CUDA_TRY(hmod->handle.context->fault);
   image_unload(hmod->image, __func__);
   hmod->handle.kind = HANDLE_DESTROYED;
   for (CUfunction function = hmod->functions; function; function = function->next)
