@@ -23,4 +23,13 @@ set_target_properties(by-hand-twin PROPERTIES
 target_compile_options(by-hand-twin PRIVATE -fno-math-errno)
 target_link_libraries(by-hand-twin PRIVATE m)
 
-add_dependencies(bench-sm90 by-hand-sm90 by-hand-twin)
+# LLVM opens libcuda.so, but a machine with only the driver may have just libcuda.so.1. This library
+# is empty and needs that one; the model serves only to give the linker the name.
+file(CONFIGURE OUTPUT empty.c CONTENT "")
+sluice_baseline_dir(sm90 baseline)
+add_library(cuda-alias MODULE "${CMAKE_CURRENT_BINARY_DIR}/empty.c")
+set_target_properties(cuda-alias PROPERTIES
+  OUTPUT_NAME cuda LIBRARY_OUTPUT_DIRECTORY "${baseline}" SKIP_BUILD_RPATH ON)
+target_link_libraries(cuda-alias PRIVATE -Wl,--no-as-needed cuda-model)
+
+add_dependencies(bench-sm90 by-hand-sm90 by-hand-twin cuda-alias)
