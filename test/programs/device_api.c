@@ -27,6 +27,16 @@ CASE(the_host_comes_after_the_devices) {
   omp_target_free(word, host);
 }
 
+CASE(a_kernel_knows_its_device) {
+  for (int device = 0; device < omp_get_num_devices(); device++) {
+    int number = -1;
+#pragma omp target device(device) map(from : number) nowait
+    number = omp_get_device_num();
+#pragma omp taskwait
+    CHECK_EQ(number, device);
+  }
+}
+
 CASE(allocations_fail_with_null) {
   const int device = omp_get_default_device();
   CHECK(omp_target_alloc(0, device) == NULL);

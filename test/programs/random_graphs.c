@@ -5,7 +5,7 @@
  * or a hang prints its seed. */
 #include "random_graph.h"
 
-enum { GRAPH_DELAY = SLOW / 8, MOST_HOLDS = 8, SHRINK_TRIES = 8, LONGEST_GRAPH = 10000000 };
+enum { GRAPH_DELAY = SLOW / 8, MOST_HOLDS = 8, SHRINK_TRIES = 8, LONGEST_GRAPH = 1000000 };
 
 static unsigned memory[LANES][VARIABLES][WORDS];
 
@@ -323,9 +323,8 @@ CASE(random_graphs_match_the_oracle) {
     printf("RANDOM_GRAPHS must be positive, and RANDOM_OPERATIONS from 1 to %d\n", LONGEST_GRAPH);
     exit(2);
   }
-  struct graph graph = {.length = length};
-  if (!(graph.operations = calloc(length, sizeof *graph.operations)))
-    abort();
+  static struct operation operations[LONGEST_GRAPH];
+  struct graph graph = {.length = length, .operations = operations};
   for (long seed = first; seed < first + count && !failed_checks; seed++) {
     snprintf(case_stage, sizeof case_stage, "(RANDOM_SEED=%ld RANDOM_OPERATIONS=%d)", seed,
              graph.length);
@@ -335,5 +334,4 @@ CASE(random_graphs_match_the_oracle) {
       print_graph(&graph);
     }
   }
-  free(graph.operations);
 }
