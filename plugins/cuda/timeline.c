@@ -10,8 +10,9 @@ enum {
    * old position does not have to wait for the newest. */
   MARK_PERIOD = 32,
   /* Times in nanoseconds. Waking from a sleep takes tens of microseconds. */
-  SPIN_TIME = 100000,
-  SHORTEST_PAUSE = 2000,
+  PATIENT_SPIN = 100000,
+  IMPATIENT_SPIN = 1000000,
+  SHORTEST_PAUSE = 1000,
   SHORTEST_NAP = 20000,
   LONGEST_NAP = 1000000,
 };
@@ -144,12 +145,12 @@ static int64_t now(void) {
   return time.tv_sec * 1000000000 + time.tv_nsec;
 }
 
-/* Queries at growing intervals, for SPIN_TIME. A query takes the lock that launches need. */
-static CUresult spin_on(CUevent event) {
+/* Queries at growing intervals, for a query takes a lock that launches need. */
+static CUresult spin_on(CUevent event, int64_t time) {
   int64_t start = now(), waited = 0;
   CUresult result;
-  while ((result = cuda.EventQuery(event)) == CUDA_ERROR_NOT_READY && waited < SPIN_TIME)
-    for (int64_t until = waited + MAX(waited / 2, SHORTEST_PAUSE); waited < until;
+  while ((result = cuda.EventQuery(event)) == CUDA_ERROR_NOT_READY && waited < time)
+    for (int64_t until = waited + MAX(waited / 8, SHORTEST_PAUSE); waited < until;
          waited = now() - start)
       __builtin_ia32_pause();
   return result;
@@ -171,7 +172,7 @@ static CUresult await(const cuda_stream *stream, const mark *held, bool patient)
     return cuda.EventSynchronize(held->event);
   /* With nothing queued behind the mark, the device idles for as long as waking takes. */
   if (held->position >= submitted(stream)) {
-    CUresult result = spin_on(held->event);
+    CUresult result = spin_on(held->event, patient ? PATIENT_SPIN : IMPATIENT_SPIN);
     if (result != CUDA_ERROR_NOT_READY)
       return result;
   }
