@@ -109,6 +109,9 @@ static void prepare(const kernel_call *call) {
   /* A hand-written program that borrows an OpenMP kernel owes it no environment. */
   if (image->twin.is_plain)
     return;
+  /* LLVM 22 writes the device environment only after the constructors have run. */
+  if (call->role != KERNEL_ORDINARY)
+    return;
   if (!image->has_run)
     check_device_environment(call);
   image->has_run = true;

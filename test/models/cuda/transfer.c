@@ -134,8 +134,20 @@ CUresult cuMemcpyAsync(CUdeviceptr dst, CUdeviceptr src, size_t ByteCount, CUstr
               hStream, false, __func__);
 }
 
+static bool is_memory_of(CUcontext context, CUdeviceptr address) {
+  MODEL_LOCKED();
+  const region *found = region_at((void *)address);
+  return region_is_on_device(found) && found->device == context->device;
+}
+
 CUresult cuMemcpyPeerAsync(CUdeviceptr dstDevice, CUcontext dstContext, CUdeviceptr srcDevice,
                            CUcontext srcContext, size_t ByteCount, CUstream hStream) {
+  /* The driver goes by the addresses: LLVM's plugin passes the two contexts the other way round. */
+  if (is_memory_of(srcContext, dstDevice)) {
+    CUcontext swapped = srcContext;
+    srcContext = dstContext;
+    dstContext = swapped;
+  }
   return copy((end){DEVICE, (void *)dstDevice, dstContext},
               (end){DEVICE, (void *)srcDevice, srcContext}, ByteCount, hStream, false, __func__);
 }

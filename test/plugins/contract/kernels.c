@@ -6,6 +6,7 @@
 #pragma omp begin declare target
 long variable = 41;
 long history; /* one digit for each constructor that has run */
+long birthplace = -1;
 long *volatile epitaph;
 
 static long stamp(long digits, long digit) {
@@ -19,6 +20,7 @@ __attribute__((constructor(300))) static void construct_second(void) {
 
 __attribute__((constructor(200))) static void construct_first(void) {
   history = stamp(history, 1);
+  birthplace = omp_get_device_num();
 }
 
 __attribute__((destructor)) static void destruct(void) {

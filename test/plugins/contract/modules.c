@@ -57,6 +57,7 @@ TEST(each_device_has_its_own_number_and_variables) {
 TEST(constructors_run_by_priority_and_destructors_at_unload) {
   sluice_stream *stream = rig[0].streams[0];
   assert_int_equal(fetch(stream, variable_on(&rig[0], "history")), 12);
+  assert_int_equal(fetch(stream, variable_on(&rig[0], "birthplace")), FIRST_DEVICE_NUMBER);
   pinned[0] = word(&pinned[1]);
   copy_in(stream, variable_on(&rig[0], "epitaph"), pinned, sizeof *pinned);
   drain(stream);
