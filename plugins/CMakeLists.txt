@@ -4,6 +4,7 @@ function(sluice_add_plugin name)
   set_target_properties(plugin-${name} PROPERTIES
     PREFIX "" LIBRARY_OUTPUT_DIRECTORY "${SLUICE_PRIVATE_DIR}")
   target_link_libraries(plugin-${name} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+  add_dependencies(sluice-pair plugin-${name})
 endfunction()
 
 add_subdirectory(common)

@@ -74,10 +74,11 @@ typedef struct sluice_launch {
   uint32_t argument_count;
   void *const *bases;
   const ptrdiff_t *offsets;
-  bool has_teams;      /* false: there is no teams construct, so run one team */
-  uint32_t teams[3];   /* as the program asked; 0 leaves the choice to the plugin */
-  uint32_t threads[3]; /* likewise */
-  uint64_t trip_count; /* 0 if unknown */
+  bool without_environment; /* a legacy kernel, which has no such leading parameter */
+  bool has_teams;           /* false: there is no teams construct, so run one team */
+  uint32_t teams[3];        /* as the program asked; 0 leaves the choice to the plugin */
+  uint32_t threads[3];      /* likewise */
+  uint64_t trip_count;      /* 0 if unknown */
   uint32_t dynamic_shared_bytes;
 } sluice_launch;
 
@@ -194,6 +195,9 @@ typedef struct sluice_plugin {
   sluice_status (*sync)(sluice_stream *stream, uint64_t position, bool patient);
 
   /* Optional from here on. */
+
+  /* Writes what the image was built for, such as "sm_90". It works also if open has failed. */
+  void (*image_architecture)(const sluice_image *image, char *text, size_t room);
 
   /* `stream` may be null. Work that the user queues on the native stream is part of its next
    * position, and comes after its earlier ones. */

@@ -7,8 +7,8 @@
  *     wakeup_sleep(w, ticket);
  *   }
  *
- * Each side writes, passes a full fence, then reads what the other wrote. So either the sleeper sees
- * the condition, or the waker sees the sleeper's bit and changes the word under it. */
+ * Each side writes, passes a full fence, then reads what the other wrote. So either the sleeper
+ * sees the condition, or the waker sees the sleeper's bit and changes the word under it. */
 #ifndef SUPPORT_WAKEUP_H
 #define SUPPORT_WAKEUP_H
 

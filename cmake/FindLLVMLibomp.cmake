@@ -1,0 +1,28 @@
+# Finds the libomp that Sluice's front stands on, and sets LLVM_LIBOMP. Systems often have an older
+# one under the usual name, so each candidate is checked for an entry point of version 19.
+if(NOT LLVM_LIBOMP)
+  set(folders "")
+  foreach(version RANGE 23 19 -1)
+    list(APPEND folders /usr/lib/llvm-${version}/lib /usr/lib64/llvm${version}/lib64)
+  endforeach()
+  list(APPEND folders "${SLUICE_TOOLCHAIN}/llvm-19/lib")
+  list(TRANSFORM CMAKE_PREFIX_PATH APPEND /lib OUTPUT_VARIABLE given)
+  string(REPLACE ":" ";" from_environment "$ENV{LD_LIBRARY_PATH}")
+  foreach(folder ${given} ${folders} ${from_environment} ${CMAKE_C_IMPLICIT_LINK_DIRECTORIES})
+    foreach(name libomp.so.5 libomp.so)
+      if(NOT LLVM_LIBOMP AND EXISTS "${folder}/${name}")
+        file(STRINGS "${folder}/${name}" marks REGEX "__kmpc_set_thread_limit|sluice_libomp")
+        if(marks AND NOT marks MATCHES sluice_libomp)
+          file(REAL_PATH "${folder}/${name}" LLVM_LIBOMP)
+        endif()
+      endif()
+    endforeach()
+  endforeach()
+endif()
+
+if(NOT EXISTS "${LLVM_LIBOMP}")
+  message(FATAL_ERROR "Sluice needs LLVM's libomp, version 19 or later. Install it (Debian: "
+    "libomp5-19), run scripts/setup, or name the file with -DLLVM_LIBOMP=PATH.")
+endif()
+set(LLVM_LIBOMP "${LLVM_LIBOMP}" CACHE FILEPATH "The libomp behind Sluice's front" FORCE)
+message(STATUS "libomp: ${LLVM_LIBOMP}")

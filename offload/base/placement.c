@@ -1,0 +1,84 @@
+#include "base/placement.h"
+
+#include "support/heap.h"
+
+#include <hwloc.h>
+#include <hwloc/glibc-sched.h>
+#include <pthread.h>
+#include <sched.h>
+
+enum { MOST_PROCESSORS = 8192 };
+
+/* Read at load time, before libomp binds the initial thread to its first place. */
+static cpu_set_t process_processors[MOST_PROCESSORS / CPU_SETSIZE];
+
+__attribute__((constructor)) static void read_process_processors(void) {
+  sched_getaffinity(0, sizeof process_processors, process_processors);
+}
+
+int placement_processor_count(void) {
+  int count = CPU_COUNT_S(sizeof process_processors, process_processors);
+  return count > 0 ? count : 1;
+}
+
+static hwloc_topology_t loaded_topology;
+
+static void load_topology(void) {
+  hwloc_topology_t topology;
+  if (hwloc_topology_init(&topology))
+    return;
+  hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING);
+  hwloc_topology_set_type_filter(topology, HWLOC_OBJ_PCI_DEVICE, HWLOC_TYPE_FILTER_KEEP_IMPORTANT);
+  if (hwloc_topology_load(topology))
+    hwloc_topology_destroy(topology);
+  else
+    loaded_topology = topology;
+}
+
+/* Null if the machine cannot be read. */
+static hwloc_topology_t machine(void) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, load_topology);
+  return loaded_topology;
+}
+
+static hwloc_bitmap_t processors_near(hwloc_topology_t topology, const char *pci_address) {
+  hwloc_bitmap_t near = heap_checked(hwloc_bitmap_alloc());
+  hwloc_cpuset_from_glibc_sched_affinity(topology, near, process_processors,
+                                         sizeof process_processors);
+  hwloc_obj_t device = hwloc_get_pcidev_by_busidstring(topology, pci_address);
+  hwloc_obj_t host = device ? hwloc_get_non_io_ancestor_obj(topology, device) : NULL;
+  if (host && hwloc_bitmap_intersects(near, host->cpuset))
+    hwloc_bitmap_and(near, near, host->cpuset);
+  return near;
+}
+
+/* Placement is a matter of speed only, so a refusal is not an error. */
+void placement_bind(const char *pci_address) {
+  /* Discovery takes milliseconds, and a device that is no PCI device is near every processor. */
+  hwloc_topology_t topology = *pci_address ? machine() : NULL;
+  if (!topology) {
+    sched_setaffinity(0, sizeof process_processors, process_processors);
+    return;
+  }
+  cpu_set_t chosen[COUNT_OF(process_processors)];
+  hwloc_bitmap_t near = processors_near(topology, pci_address);
+  hwloc_cpuset_to_glibc_sched_affinity(topology, near, chosen, sizeof chosen);
+  sched_setaffinity(0, sizeof chosen, chosen);
+  hwloc_bitmap_free(near);
+}
+
+phrase placement_describe(const char *pci_address) {
+  hwloc_topology_t topology = machine();
+  if (!topology)
+    return phrase_of("any processor");
+  hwloc_bitmap_t near = processors_near(topology, pci_address);
+  hwloc_bitmap_t nodes = heap_checked(hwloc_bitmap_alloc());
+  hwloc_cpuset_to_nodeset(topology, near, nodes);
+  char processor_list[200], node_list[200];
+  hwloc_bitmap_list_snprintf(processor_list, sizeof processor_list, near);
+  hwloc_bitmap_list_snprintf(node_list, sizeof node_list, nodes);
+  hwloc_bitmap_free(near);
+  hwloc_bitmap_free(nodes);
+  return phrase_of("processors %s, NUMA nodes %s", processor_list, node_list);
+}

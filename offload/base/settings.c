@@ -1,0 +1,172 @@
+#include "base/settings.h"
+
+#include "base/report.h"
+#include "support/heap.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdbool.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+struct settings settings;
+
+enum form { COUNT, BYTES, MASK, SWITCH };
+
+static const struct setting {
+  const char *name;
+  enum form form;
+  uint64_t *value, most;
+  const char *unset, *help;
+} table[] = {
+    {"SLUICE_CPU_DEVICES", COUNT, &settings.cpu_devices, 64, "4", "number of CPU devices"},
+    {"SLUICE_STREAMS", COUNT, &settings.streams, MOST_STREAMS, "per device",
+     "kernel streams on each device"},
+    {"SLUICE_STATS", SWITCH, &settings.stats, 1, "off", "count operations and edges"},
+    {"LIBOMPTARGET_INFO", MASK, &settings.info, UINT32_MAX, "0",
+     "print 1 arguments, 2 reuse, 4 tables, 8 mappings, 16 launches, 32 copies"},
+    {"LIBOMPTARGET_TREAT_ATTACH_AUTO_AS_ALWAYS", SWITCH, &settings.attach_always, 1, "off",
+     "attach pointers also when both sides were present"},
+    {"LIBOMPTARGET_STACK_SIZE", BYTES, &settings.stack_bytes, UINT32_MAX, "the driver's",
+     "stack of a GPU thread"},
+    {"LIBOMPTARGET_HEAP_SIZE", BYTES, &settings.heap_bytes, INT64_MAX, "the driver's",
+     "heap of malloc on a GPU"},
+    {"LIBOMPTARGET_SHARED_MEMORY_SIZE", BYTES, &settings.dynamic_shared_bytes, UINT32_MAX, "0",
+     "dynamic shared memory of a GPU team"},
+    {"LIBOMPTARGET_DEVICE_RTL_DEBUG", MASK, &settings.device_debug, UINT32_MAX, "0",
+     "debug bits of the GPU device runtime"},
+    {"OMP_NUM_TEAMS", COUNT, &settings.teams_limit, INT32_MAX, "the device's", "most teams"},
+    {"OMP_TEAMS_THREAD_LIMIT", COUNT, &settings.threads_limit, INT32_MAX, "the device's",
+     "most threads in a team"},
+};
+
+static phrase trimmed(const char *text) {
+  while (isspace((unsigned char)*text))
+    text++;
+  phrase copy = phrase_of("%s", text);
+  for (size_t end = strlen(copy.text); end && isspace((unsigned char)copy.text[end - 1]); end--)
+    copy.text[end - 1] = '\0';
+  return copy;
+}
+
+static bool parse_switch(const char *text, uint64_t *value) {
+  static const char *const words[] = {"0", "1", "off", "on", "no", "yes", "false", "true"};
+  for (size_t i = 0; i < COUNT_OF(words); i++) {
+    if (!strcasecmp(text, words[i])) {
+      *value = i % 2;
+      return true;
+    }
+  }
+  return false;
+}
+
+/* "", "B", and K, M, G or T with an optional "B" or "iB": all powers of 1024, as in OMP_STACKSIZE.
+ */
+static bool parse_unit(const char *unit, unsigned *shift) {
+  static const char prefixes[] = "KMGT";
+  unit += strspn(unit, " ");
+  const char *prefix = *unit ? strchr(prefixes, toupper((unsigned char)*unit)) : NULL;
+  *shift = prefix ? 10 * (unsigned)(prefix - prefixes + 1) : 0;
+  unit += prefix != NULL;
+  return !*unit || !strcasecmp(unit, "B") || (prefix && !strcasecmp(unit, "iB"));
+}
+
+static bool parse(const struct setting *setting, const char *text, uint64_t *value) {
+  if (setting->form == SWITCH)
+    return parse_switch(text, value);
+  char *end;
+  errno = 0;
+  long long number = strtoll(text, &end, strncasecmp(text, "0x", 2) ? 10 : 16);
+  if (setting->form == MASK && number == -1)
+    number = UINT32_MAX;
+  unsigned shift = 0;
+  bool whole = setting->form == BYTES ? parse_unit(end, &shift) : !*end;
+  *value = (uint64_t)number << shift;
+  return !errno && end != text && whole && number >= (setting->form == COUNT) &&
+         (uint64_t)number <= setting->most >> shift;
+}
+
+static phrase expectation(const struct setting *setting) {
+  unsigned long long most = setting->most;
+  switch (setting->form) {
+  case COUNT:
+    return phrase_of("a whole number from 1 to %llu", most);
+  case BYTES:
+    return phrase_of("a size such as 4096 or 64M, of at most %llu bytes", most);
+  case MASK:
+    return phrase_of("a bit mask such as 16 or 0x30, or -1 for all bits");
+  default:
+    return phrase_of("on or off");
+  }
+}
+
+/* Edit distance, ignoring case. `known` is one of the table's names. */
+static size_t distance(const char *typed, size_t typed_length, const char *known) {
+  size_t row[64], known_length = strlen(known);
+  for (size_t j = 0; j < COUNT_OF(row); j++)
+    row[j] = j;
+  for (size_t i = 0; i < typed_length; i++) {
+    size_t diagonal = row[0]++;
+    for (size_t j = 0; j < known_length; j++) {
+      size_t replaced = diagonal + (toupper((unsigned char)typed[i]) != known[j]);
+      diagonal = row[j + 1];
+      row[j + 1] = MIN(replaced, MIN(row[j], row[j + 1]) + 1);
+    }
+  }
+  return row[known_length];
+}
+
+/* Other programs may use the prefix too, so only a near miss is worth a word. */
+static void warn_if_misspelt(const char *assignment) {
+  enum { NEAR = 3 };
+  int length = (int)strcspn(assignment, "=");
+  const char *nearest = NULL;
+  size_t least = NEAR + 1;
+  for (const struct setting *setting = table; setting < table + COUNT_OF(table); setting++) {
+    if (!strncmp(assignment, setting->name, length) && !setting->name[length])
+      return;
+    size_t edits = distance(assignment, length, setting->name);
+    if (edits < least) {
+      least = edits;
+      nearest = setting->name;
+    }
+  }
+  if (nearest)
+    report("%.*s is not a setting and has no effect; did you mean %s?", length, assignment,
+           nearest);
+}
+
+sluice_status settings_read(void) {
+  for (char **assignment = environ; assignment && *assignment; assignment++)
+    if (!strncasecmp(*assignment, "SLUICE_", strlen("SLUICE_")))
+      warn_if_misspelt(*assignment);
+
+  sluice_status status = SLUICE_OK;
+  for (const struct setting *setting = table; setting < table + COUNT_OF(table); setting++) {
+    const char *given = getenv(setting->name);
+    phrase text = trimmed(given ? given : "");
+    uint64_t value;
+    if (!*text.text)
+      continue;
+    if (parse(setting, text.text, &value))
+      *setting->value = value;
+    else if (strncmp(setting->name, "OMP_", strlen("OMP_")) != 0) /* libomp reports its own */
+      status =
+          fail(SLUICE_INVALID, "%s%s%s is '%.60s', but must be %s", status ? failure_cause() : "",
+               status ? "; " : "", setting->name, text.text, expectation(setting).text);
+  }
+  return status;
+}
+
+void settings_print(FILE *out) {
+  for (const struct setting *setting = table; setting < table + COUNT_OF(table); setting++) {
+    phrase value = phrase_of("%s (default)", setting->unset);
+    if (*setting->value && setting->form == SWITCH)
+      value = phrase_of("on");
+    else if (*setting->value)
+      value = phrase_of("%llu", (unsigned long long)*setting->value);
+    (void)fprintf(out, "  %s = %s\n      %s\n", setting->name, value.text, setting->help);
+  }
+}

@@ -1,0 +1,21 @@
+/* The runtime's own threads, and what it keeps for the program's. */
+#ifndef BASE_THREAD_H
+#define BASE_THREAD_H
+
+#include "sluice/status.h"
+
+#include <pthread.h>
+#include <stdbool.h>
+
+/* See sluice_host.start_thread. */
+sluice_status thread_start(pthread_t *thread, const char *name, const char *pci_address,
+                           void (*body)(void *), void *argument);
+bool thread_is_ours(void);
+
+/* Calls `release` when the calling thread ends, to free its thread-local memory. */
+void thread_at_exit(void (*release)(void));
+
+/* Small and different for threads that began to offload at about the same time. */
+unsigned thread_ordinal(void);
+
+#endif

@@ -1,0 +1,75 @@
+/* One OpenMP device.
+ *
+ * Protocol. The device's lock covers its mappings, pools, write-backs and stream positions. An
+ * operation takes it once, to plan and to reserve positions, and submits to the plugin after
+ * releasing it. So operations take effect in the order in which they held the lock, and a token
+ * only ever waits for tokens reserved earlier: waits on the device form no cycle.
+ *
+ * Lock order: registry, reduction, write-back landing, device. A scope's lock and a stream's flight
+ * lock are never held together with any of these. */
+#ifndef DEVICE_DEVICE_H
+#define DEVICE_DEVICE_H
+
+#include "base/settings.h"
+#include "depgraph/depgraph.h"
+#include "device/stream.h"
+#include "map/table.h"
+#include "memory/allocation.h"
+#include "memory/pool.h"
+#include "memory/writeback.h"
+#include "sched/admission.h"
+
+enum stream_role { ROLE_COMPUTE, ROLE_COPY_IN, ROLE_COPY_OUT, STREAM_ROLES };
+
+struct device {
+  /* Constant once the device has a number. */
+  const sluice_plugin *plugin;
+  int index; /* in the plugin */
+  depgraph_device descriptor;
+  sluice_device_info info;
+  unsigned lane_count;
+
+  /* Written under the registry's lock, before the release store of `prepared`. */
+  sluice_device *native;
+  bool known_to_tool;
+  bool unified_memory;       /* the program requires unified_shared_memory */
+  _Atomic uint64_t prepared; /* the registry generation whose images it has loaded */
+
+  _Atomic(struct stream *) streams; /* newest first; only grows */
+
+  _Alignas(64) pthread_mutex_t lock;
+  atomic_uint eager_marks; /* a hint, so it needs neither the lock nor any ordering */
+  struct map_table table;
+  struct stream *lanes[STREAM_ROLES][MOST_STREAMS]; /* null until used */
+  VECTOR(struct stream *) blocking_streams;
+  VECTOR(struct stream *) spare_interop_streams;
+  struct writebacks writebacks;
+  struct admission admission;
+  struct allocations allocations;
+  size_t cooling_blocks;
+  struct pool memory, staging;
+};
+
+static inline struct stream *device_streams(struct device *device) {
+  return atomic_load_explicit(&device->streams, memory_order_acquire);
+}
+
+/* A token that lies under later work can be waited for only along with that work, unless it was
+ * marked in time. A chain never needs that, and each mark costs a driver call. So a device marks
+ * every operation for a while after such a wait, and otherwise none. */
+enum { FIRST_EAGER_MARKS = 32, EAGER_MARKS = 256 };
+
+static inline void token_note_demand(token wanted) {
+  if (atomic_load_explicit(&wanted.stream->native->submitted, memory_order_relaxed) >
+      wanted.position)
+    atomic_store_explicit(&wanted.stream->device->eager_marks, EAGER_MARKS, memory_order_relaxed);
+}
+
+static inline bool device_spend_eager_mark(struct device *device) {
+  unsigned left = atomic_load_explicit(&device->eager_marks, memory_order_relaxed);
+  if (left)
+    atomic_store_explicit(&device->eager_marks, left - 1, memory_order_relaxed);
+  return left;
+}
+
+#endif

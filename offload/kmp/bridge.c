@@ -1,0 +1,170 @@
+#include "kmp/bridge.h"
+
+#include "base/thread.h"
+#include "support/hash.h"
+
+static _Thread_local VECTOR(depgraph_dependence) scratch;
+
+static void free_scratch(void) {
+  free(scratch.items);
+  scratch = (__typeof__(scratch)){0};
+}
+
+depgraph_dependence *bridge_copy(depgraph_dependences dependences) {
+  if (!scratch.items)
+    thread_at_exit(free_scratch);
+  VECTOR_RESERVE(&scratch, dependences.count + 1);
+  for (size_t i = 0; i < dependences.count; i++)
+    scratch.items[i] = dependences.items[i];
+  return scratch.items;
+}
+
+int32_t bridge_empty_routine(int32_t gtid, kmp_task *task) {
+  (void)gtid, (void)task;
+  return 0;
+}
+
+kmp_task *bridge_task(int32_t gtid, int32_t flags, size_t bytes, kmp_routine destructor) {
+  flags |= destructor ? KMP_TASK_DESTRUCTOR : 0;
+  kmp_task *task = llvm.task_alloc(&nowhere, gtid, flags, bytes, 0, bridge_empty_routine);
+  task->destructor = destructor;
+  return task;
+}
+
+struct gate {
+  kmp_task task;
+  void *event;
+  struct gate **lone_owner; /* in a team of one: identifies its thread */
+  bool detached;            /* read only by that thread */
+};
+
+static _Thread_local struct gate *gate_being_made;
+
+static int32_t note_detached(int32_t gtid, kmp_task *task) {
+  (void)gtid;
+  ((struct gate *)task)->detached = true;
+  return 0;
+}
+
+static void open_gate(void *argument) {
+  struct gate *gate = argument;
+  if (gate == gate_being_made) {
+    gate_being_made = NULL; /* it has no successor yet */
+  } else if (gate->lone_owner == &gate_being_made && gate->detached) {
+    /* Fulfilled by its own team of one, libomp would run the host task right here, in the middle of
+     * whatever this thread is doing. */
+    llvm.complete_by_queue(&gate->task);
+    return;
+  }
+  llvm.fulfill_event(gate->event);
+}
+
+/* Untied, so that no scheduling constraint keeps a thread from finishing it. */
+struct callback gate_submit(int32_t gtid, const struct frame *frame, const void *address) {
+  struct gate *gate = (struct gate *)bridge_task(gtid, KMP_TASK_UNQUEUED | KMP_TASK_DETACHABLE,
+                                                 sizeof *gate, note_detached);
+  gate->event = llvm.completion_event(&nowhere, gtid, &gate->task);
+  gate->lone_owner = frame->alone ? &gate_being_made : NULL;
+  gate->detached = false;
+  depgraph_dependence out = {.address = (uintptr_t)address, .kind = DEPGRAPH_INOUT};
+  llvm.task_with_deps(&nowhere, gtid, &gate->task, 1, &out, 0, NULL);
+  gate_being_made = frame->alone ? gate : NULL;
+  return (struct callback){open_gate, gate};
+}
+
+bool gate_done(void) {
+  bool closed = gate_being_made;
+  gate_being_made = NULL;
+  return closed;
+}
+
+void gate_wait(int32_t gtid, const void *address) {
+  depgraph_dependence in = {.address = (uintptr_t)address, .kind = DEPGRAPH_IN};
+  gate_done();
+  llvm.wait_deps(&nowhere, gtid, 1, &in, 0, NULL);
+}
+
+/* The gate's address is the task's: nobody else uses it while the task exists. */
+int32_t bridge_to_host(const kmp_ident *where, int32_t gtid, struct frame *frame, kmp_task *task,
+                       depgraph_dependences dependences) {
+  scope_call_after(frame->scope, dependences, gate_submit(gtid, frame, task));
+  frame->has_gates |= gate_done() || !frame->alone;
+  frame->bridges++;
+  bridge_note_host_task(frame, dependences);
+  depgraph_dependence *list = bridge_copy(dependences);
+  list[dependences.count] = (depgraph_dependence){.address = (uintptr_t)task, .kind = DEPGRAPH_IN};
+  return llvm.task_with_deps(where, gtid, task, (int32_t)dependences.count + 1, list, 0, NULL);
+}
+
+static uint32_t filter_bits(depgraph_dependence dependence) {
+  return dependence.kind & DEPGRAPH_ALL_MEMORY ? UINT32_MAX
+                                               : 1U << hash_address(dependence.address, 5);
+}
+
+void bridge_note_host_task(struct frame *frame, depgraph_dependences dependences) {
+  if (frame_may_have_host_children(frame))
+    for (size_t i = 0; i < dependences.count; i++)
+      frame->host_addresses |= filter_bits(dependences.items[i]);
+}
+
+struct probe {
+  kmp_task task;
+  struct node *held;
+};
+
+static int32_t release_held(int32_t gtid, kmp_task *task) {
+  (void)gtid;
+  scope_release(((struct probe *)task)->held);
+  return 0;
+}
+
+static void submit_probe(int32_t gtid, struct frame *frame, struct node *held,
+                         depgraph_dependence *list, size_t count) {
+  /* Unqueued probes that depend on each other run on one stack, so some are queued. */
+  enum { LONGEST_RUN = 64 };
+  int32_t flags = KMP_TASK_TIED | (++frame->bridges % LONGEST_RUN ? KMP_TASK_UNQUEUED : 0) |
+                  (frame->alone ? KMP_TASK_DETACHABLE : 0); /* see host_task.c */
+  struct probe *probe = (struct probe *)bridge_task(gtid, flags, sizeof *probe, release_held);
+  probe->held = held;
+  llvm.task_with_deps(&nowhere, gtid, &probe->task, (int32_t)count, list, 0, NULL);
+}
+
+/* Those that a host sibling may share, and that no device predecessor has waited for already. */
+static size_t keep_host_dependences(const struct frame *frame, depgraph_dependence *list,
+                                    size_t count) {
+  size_t kept = 0;
+  for (size_t i = 0; i < count; i++) {
+    if (!(frame->host_addresses & filter_bits(list[i])))
+      continue;
+    list[kept] = list[i];
+    /* The probe ends before the operation starts, so it could not hold a mutex for it. */
+    if (list[kept].kind == DEPGRAPH_MUTEXINOUTSET)
+      list[kept].kind = DEPGRAPH_INOUT;
+    kept++;
+  }
+  return kept && scope_count(frame->scope) ? scope_drop_implied(frame->scope, list, kept) : kept;
+}
+
+void bridge_to_device(int32_t gtid, struct frame *frame, const operation *op,
+                      depgraph_dependences dependences) {
+  size_t count = 0;
+  if (frame->host_addresses)
+    count = keep_host_dependences(frame, bridge_copy(dependences), dependences.count);
+  if (!count) {
+    scope_submit(&frame->scope, op, dependences);
+    return;
+  }
+  /* Submitting may run other tasks on this thread, and they use the scratch list too. */
+  __typeof__(scratch) list = scratch;
+  scratch = (__typeof__(scratch)){0};
+  struct node *held = scope_submit_held(&frame->scope, op, dependences);
+  free(scratch.items);
+  scratch = list;
+  submit_probe(gtid, frame, held, list.items, count);
+}
+
+void bridge_hold_for_host_children(int32_t gtid, struct frame *frame) {
+  depgraph_dependence all = {.kind = DEPGRAPH_ALL_MEMORY};
+  struct node *held = scope_submit_held(&frame->scope, NULL, (depgraph_dependences){0});
+  submit_probe(gtid, frame, held, &all, 1);
+}

@@ -1,0 +1,41 @@
+/* Edges between libomp's tasks and Sluice's nodes. Edges between two host tasks stay libomp's.
+ *
+ * Device to host: the host task also depends on a gate, a detached task whose event is fulfilled
+ * when the device predecessors have completed. Host to device: the node is held until a probe runs,
+ * an empty task with the node's dependences.
+ *
+ * Both do their work in the task's destructor, which libomp runs even if it cancels the task. */
+#ifndef KMP_BRIDGE_H
+#define KMP_BRIDGE_H
+
+#include "kmp/frame.h"
+#include "sched/scope.h"
+
+int32_t bridge_empty_routine(int32_t gtid, kmp_task *task);
+/* An empty libomp task of `bytes` that calls `destructor`, if not null, when it ends. */
+kmp_task *bridge_task(int32_t gtid, int32_t flags, size_t bytes, kmp_routine destructor);
+
+/* Submits a closed gate, on which later children depend by naming `address`. Returns what opens it,
+ * from any thread. Call gate_done once that is in the right hands. */
+struct callback gate_submit(int32_t gtid, const struct frame *frame, const void *address);
+/* Returns false if the calling thread has opened the gate meanwhile. */
+bool gate_done(void);
+/* Runs libomp's tasks until the gate has opened. */
+void gate_wait(int32_t gtid, const void *address);
+
+/* Submits a host task that has predecessors in the frame's scope. */
+int32_t bridge_to_host(const kmp_ident *where, int32_t gtid, struct frame *frame, kmp_task *task,
+                       depgraph_dependences dependences);
+
+void bridge_note_host_task(struct frame *frame, depgraph_dependences dependences);
+/* Adds an operation to the frame's scope, behind its host predecessors if it may have any. */
+void bridge_to_device(int32_t gtid, struct frame *frame, const operation *op,
+                      depgraph_dependences dependences);
+/* Keeps the scope from becoming empty until the host children with dependences have completed. */
+void bridge_hold_for_host_children(int32_t gtid, struct frame *frame);
+
+/* libomp overwrites the lists that it is given. This copy has room for one more, and lasts until
+ * the thread asks for another. */
+depgraph_dependence *bridge_copy(depgraph_dependences dependences);
+
+#endif

@@ -1,0 +1,51 @@
+/* The frame of a thread's initial task, which nothing wraps. */
+#include "kmp/frame.h"
+
+#include "kmp/front.h"
+#include "kmp/group.h"
+#include "kmp/waits.h"
+#include "sched/issue.h"
+#include "sched/scope.h"
+
+/* Unlike a pthread key's destructor, this runs before libomp forgets the thread, and in exit(). */
+int __cxa_thread_atexit_impl(void (*function)(void *), void *argument, void *dso);
+extern void *__dso_handle;
+
+_Thread_local struct frame *running_frame;
+struct frame no_frame;
+
+static _Thread_local struct frame initial;
+
+bool frame_finish_initial_task(void) {
+  if (running_frame != &initial || issue_current()) /* exit() inside a region, task or kernel */
+    return false;
+  if (initial.has_gates || scope_count(initial.scope) || group_any_region_has_orphans()) {
+    /* A detached task that nothing of ours depends on is libomp's to wait for, or not. */
+    initial.has_detached = scope_holds(initial.scope);
+    wait_as_barrier(llvm.thread(&nowhere), &initial);
+  }
+  return true;
+}
+
+static void at_thread_exit(void *unused) {
+  (void)unused;
+  if (frame_finish_initial_task() && initial.scope) {
+    scope_dispose(initial.scope);
+    initial.scope = NULL;
+  }
+}
+
+struct frame *frame_of_initial_task(int32_t gtid, void **key) {
+  if ((running_frame && running_frame != &initial) || !front_is_active() || llvm.level() > 0 ||
+      llvm.in_explicit_task())
+    return NULL;
+  if (!initial.key) {
+    __cxa_thread_atexit_impl(at_thread_exit, NULL, &__dso_handle);
+    initial.alone = true;
+    /* It may have made such tasks before the front was watching. */
+    initial.has_detached = llvm.has_task_team(gtid);
+    initial.host_addresses = initial.has_detached ? UINT32_MAX : 0;
+  }
+  initial.key = key; /* a hard pause gives the thread a new initial task */
+  return running_frame = &initial;
+}

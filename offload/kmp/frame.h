@@ -1,0 +1,60 @@
+/* The front's record of one OpenMP task that is running on the host.
+ *
+ * The front wraps the body of every implicit and explicit task, so it knows when one ends. A task
+ * that it has not wrapped (one started by gcc's entry points or before an image was registered, a
+ * final task, or a descendant of those) has no frame: it is unmanaged, and its target tasks become
+ * ordinary libomp tasks that block.
+ *
+ * A frame belongs to the thread that is running its task. */
+#ifndef KMP_FRAME_H
+#define KMP_FRAME_H
+
+#include "base/llvm.h"
+
+struct frame {
+  void **key;          /* the task's llvm.task_slot */
+  struct scope *scope; /* its unfinished target tasks; null until there has been one */
+  struct group *group; /* the innermost taskgroup around it, or null */
+  struct frame *outer; /* to go back to, where no stack frame remembers that */
+  kmp_routine routine; /* the compiler's, for an explicit task */
+
+  /* Its host children, since it last waited for all of them. */
+  uint32_t host_addresses; /* a Bloom filter of the addresses in their dependences */
+  uint16_t bridges;        /* gates and probes, modulo 2^16 */
+  bool has_gates : 1;
+  bool has_detached : 1;
+
+  bool alone : 1; /* in a team of one, where libomp runs a ready task at once */
+  bool is_explicit : 1;
+  bool is_serialized_region : 1;
+  bool is_target_task : 1; /* one that the front could not defer */
+  bool is_counted : 1;     /* see host_task.c */
+};
+
+extern _Thread_local struct frame *running_frame;
+/* Stands in running_frame while libomp may call the front's entry points on its own behalf. */
+extern struct frame no_frame;
+
+struct frame *frame_of_initial_task(int32_t gtid, void **key);
+
+/* Null if the running task is unmanaged. */
+static inline struct frame *frame_current(int32_t gtid) {
+  struct frame *frame = running_frame;
+  void **key = llvm.task_slot(gtid);
+  return frame && frame->key == key ? frame : frame_of_initial_task(gtid, key);
+}
+
+/* Whether libomp may be holding a host child back. */
+static inline bool frame_may_have_host_children(const struct frame *frame) {
+  return !frame->alone || frame->has_gates || frame->has_detached;
+}
+
+static inline void frame_forget_host_children(struct frame *frame) {
+  frame->host_addresses = frame->bridges = 0;
+  frame->has_gates = frame->has_detached = false;
+}
+
+/* Waits as at the end of the program. Returns false if the thread is not in its initial task. */
+bool frame_finish_initial_task(void);
+
+#endif

@@ -1,0 +1,36 @@
+/* Taskgroups and barriers also cover orphans: target tasks whose explicit parent has ended.
+ *
+ * A group counts the orphaned scopes of one taskgroup, or those that one thread has left in a
+ * region. Helpers finish the orphans. In a team of several, an orphan may appear when every thread
+ * is already inside libomp's wait, so a keeper holds that wait: a libomp task that requeues itself
+ * until the count is 0. In a team of one the front waits itself, before and after libomp does.
+ *
+ * Protocol. `state` is the only shared field, and all changes to it are read-modify-writes. The
+ * group may be gone as soon as the count is 0 and no bit is set, so that change is a thread's last
+ * access. */
+#ifndef KMP_GROUP_H
+#define KMP_GROUP_H
+
+#include "kmp/frame.h"
+#include "sched/scope.h"
+
+struct group {
+  atomic_size_t state;
+  struct callback waiter;
+
+  /* A taskgroup. */
+  struct frame *opened_by;
+  struct group *outer;
+  uint64_t first_sequence; /* in that frame's scope */
+};
+
+/* Takes over the scope of an explicit task that is ending. */
+void group_adopt_orphan(int32_t gtid, struct frame *ending);
+
+/* For teams of one. */
+void group_wait(int32_t gtid, const struct frame *frame, struct group *group);
+/* This thread's group in the current region. Null if it has never left an orphan there. */
+struct group *group_of_region(void);
+bool group_any_region_has_orphans(void);
+
+#endif

@@ -1,0 +1,9 @@
+#ifndef KMP_HOST_TASK_H
+#define KMP_HOST_TASK_H
+
+#include "kmp/frame.h"
+
+/* Null if the task is unmanaged. */
+struct frame *host_task_frame(const kmp_task *task);
+
+#endif

@@ -1,0 +1,103 @@
+/* Gives each implicit task a frame, and makes the end of its region wait for its target tasks. */
+#include "kmp/frame.h"
+#include "kmp/waits.h"
+#include "sched/scope.h"
+#include "support/call.h"
+
+#include <stdarg.h>
+
+static void end_implicit_task(int32_t gtid, struct frame *frame) {
+  if (frame->scope || frame->alone)
+    wait_as_barrier(gtid, frame);
+  if (frame->scope)
+    scope_dispose(frame->scope);
+  running_frame = frame->outer;
+}
+
+static void take_words(void **words, size_t count, va_list arguments) {
+  for (size_t i = 0; i < count; i++)
+    words[i] = va_arg(arguments, void *);
+}
+
+/* The body and its arguments travel as arguments, so a worker reads nothing from the primary
+ * thread's stack that it would not have read anyway. */
+static void run_implicit_task(int32_t *gtid, int32_t *thread_number, void (*body)(void),
+                              size_t count, ...) {
+  void *words[CALL_REGISTER_WORDS + count];
+  words[0] = gtid;
+  words[1] = thread_number;
+  va_list arguments;
+  va_start(arguments, count);
+  take_words(words + 2, count, arguments);
+  va_end(arguments);
+
+  struct frame frame = {
+      .key = llvm.task_slot(*gtid), .outer = running_frame, .alone = llvm.team_size() == 1};
+  running_frame = &frame;
+  call_with_words(body, 2 + count, words);
+  end_implicit_task(*gtid, &frame);
+}
+
+static void fork_with(void (*fork)(void), const kmp_ident *where, size_t count, kmp_microtask body,
+                      va_list arguments) {
+  enum { FIXED = 5 };
+  void *words[CALL_REGISTER_WORDS + count];
+  words[0] = (void *)where;
+  words[1] = (void *)(count + 2);
+  words[2] = (void *)run_implicit_task;
+  words[3] = (void *)body;
+  words[4] = (void *)count;
+  take_words(words + FIXED, count, arguments);
+  struct frame *running = running_frame;
+  running_frame = &no_frame;
+  call_with_words(fork, FIXED + count, words);
+  running_frame = running;
+}
+
+void front_fork_call(const kmp_ident *where, int32_t count, kmp_microtask body, ...) {
+  va_list arguments;
+  va_start(arguments, body);
+  fork_with(llvm.fork_call, where, count, body, arguments);
+  va_end(arguments);
+}
+
+void front_fork_teams(const kmp_ident *where, int32_t count, kmp_microtask body, ...) {
+  va_list arguments;
+  va_start(arguments, body);
+  fork_with(llvm.fork_teams, where, count, body, arguments);
+  va_end(arguments);
+}
+
+void front_serialized_parallel(const kmp_ident *where, int32_t gtid) {
+  llvm.serialized_parallel(where, gtid);
+  if (running_frame == &no_frame)
+    return;
+  struct frame *frame = heap_checked(malloc(sizeof *frame));
+  *frame = (struct frame){.key = llvm.task_slot(gtid),
+                          .outer = running_frame,
+                          .alone = true,
+                          .is_serialized_region = true};
+  running_frame = frame;
+}
+
+void front_end_serialized_parallel(const kmp_ident *where, int32_t gtid) {
+  struct frame *frame = running_frame;
+  if (frame && frame->is_serialized_region && frame->key == llvm.task_slot(gtid)) {
+    end_implicit_task(gtid, frame);
+    free(frame);
+  }
+  llvm.end_serialized_parallel(where, gtid);
+}
+
+void front_fork_call_if(const kmp_ident *where, int32_t count, kmp_microtask body,
+                        int32_t condition, void *argument) {
+  (void)count;
+  if (condition) {
+    front_fork_call(where, argument != NULL, body, argument);
+    return;
+  }
+  int32_t gtid = llvm.thread(where), thread_number = 0;
+  front_serialized_parallel(where, gtid);
+  body(&gtid, &thread_number, argument);
+  front_end_serialized_parallel(where, gtid);
+}

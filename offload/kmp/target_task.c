@@ -1,0 +1,166 @@
+#include "kmp/target_task.h"
+
+#include "base/thread.h"
+#include "kmp/bridge.h"
+#include "kmp/front.h"
+#include "kmp/host_task.h"
+#include "kmp/routine.h"
+#include "kmp/waits.h"
+#include "registry/registry.h"
+#include "sched/failure.h"
+#include "sched/issue.h"
+
+#include <sys/param.h>
+
+enum { TASK_ALIGNMENT = 64 };
+
+struct target_task {
+  kmp_routine body;
+  struct frame *frame;
+  struct device *device;
+  size_t capacity; /* after this header */
+  bool has_destructor;
+  _Alignas(TASK_ALIGNMENT) kmp_task task;
+};
+
+static _Thread_local struct target_task *spare_task;
+static _Thread_local const struct deferral *waiting_deferral;
+static _Thread_local bool joins_reduction, frees_spare_at_exit;
+
+static void free_spare_task(void) {
+  free(spare_task);
+  spare_task = NULL;
+  frees_spare_at_exit = false;
+}
+
+static struct target_task *take_memory(size_t bytes) {
+  struct target_task *taken = spare_task;
+  spare_task = NULL;
+  if (taken && taken->capacity >= bytes)
+    return taken;
+  if (!frees_spare_at_exit)
+    thread_at_exit(free_spare_task);
+  frees_spare_at_exit = true;
+  free(taken);
+  bytes = roundup(bytes, TASK_ALIGNMENT);
+  taken = heap_checked(aligned_alloc(TASK_ALIGNMENT, offsetof(struct target_task, task) + bytes));
+  taken->capacity = bytes;
+  return taken;
+}
+
+static bool is_device_routine(kmp_routine routine) {
+  enum routine_kind kind = routine_known(routine);
+  if (kind == ROUTINE_UNKNOWN) {
+    kind = routine_calls_libomptarget(routine) ? ROUTINE_DEVICE : ROUTINE_HOST;
+    routine_learn(routine, kind);
+  }
+  return kind == ROUTINE_DEVICE;
+}
+
+/* Only its address is used. */
+int32_t target_task_marker(int32_t gtid, kmp_task *task) {
+  (void)gtid, (void)task;
+  abort();
+}
+
+/* Whatever might run on the host becomes an ordinary task, with host edges. If there is something
+ * to say about the device, its body's call says it. */
+kmp_task *front_target_task_alloc(const kmp_ident *where, int32_t gtid, int32_t flags,
+                                  size_t task_bytes, size_t shared_bytes, kmp_routine routine,
+                                  int64_t device_number) {
+  struct frame *frame = frame_current(gtid);
+  struct device *device = NULL;
+  if (!frame || !is_device_routine(routine) || registry_select(device_number, &device) || !device) {
+    kmp_task *task =
+        front_task_alloc(where, gtid, flags | KMP_TASK_TIED, task_bytes, shared_bytes, routine);
+    if (frame && !(flags & KMP_TASK_FINAL))
+      host_task_frame(task)->is_target_task = true;
+    return task;
+  }
+  task_bytes = roundup(task_bytes, TASK_ALIGNMENT);
+  struct target_task *made = take_memory(task_bytes + shared_bytes);
+  made->body = routine;
+  made->frame = frame;
+  made->device = device;
+  made->has_destructor = flags & KMP_TASK_DESTRUCTOR;
+  made->task.shareds = (char *)&made->task + task_bytes;
+  made->task.routine = target_task_marker;
+  made->task.part_id = 0;
+  return &made->task;
+}
+
+int32_t target_task_submit(int32_t gtid, kmp_task *task, depgraph_dependences dependences) {
+  struct target_task *made = (void *)((char *)task - offsetof(struct target_task, task));
+  struct deferral deferral = {gtid, made->frame, made->device, dependences};
+  waiting_deferral = &deferral;
+  made->body(gtid, task);
+  waiting_deferral = NULL;
+  if (made->has_destructor)
+    task->destructor(gtid, task);
+  if (spare_task)
+    free(made);
+  else
+    spare_task = made;
+  return 0;
+}
+
+const struct deferral *deferral_take(void) {
+  const struct deferral *taken = waiting_deferral;
+  waiting_deferral = NULL;
+  return taken;
+}
+
+void deferral_submit(const struct deferral *deferral, operation *op) {
+  op->deferred = true;
+  bridge_to_device(deferral->gtid, deferral->frame, op, deferral->dependences);
+  if (deferral->frame->scope)
+    wait_if_far_ahead(deferral->gtid, deferral->frame);
+}
+
+void deferral_issue(const struct deferral *deferral, operation *op) {
+  struct frame *frame = deferral->frame;
+  depgraph_dependences dependences = deferral->dependences;
+  op->deferred = true;
+  if (scope_holds(frame->scope))
+    wait_for_predecessors(&nowhere, deferral->gtid, frame, dependences);
+  else if (dependences.count)
+    llvm.wait_deps(&nowhere, deferral->gtid, (int32_t)dependences.count, bridge_copy(dependences),
+                   0, NULL);
+  scope_submit(&frame->scope, op, dependences);
+  scope_wait_until_newest_issued(frame->scope);
+  if (frame->scope)
+    wait_if_far_ahead(deferral->gtid, frame);
+}
+
+void deferral_cancel(const struct deferral *deferral) {
+  wait_for_predecessors(&nowhere, deferral->gtid, deferral->frame, deferral->dependences);
+}
+
+void target_task_note_device_call(void) {
+  const struct frame *frame = running_frame;
+  if (frame && frame->is_target_task && frame == frame_current(llvm.thread(&nowhere)))
+    routine_learn(frame->routine, ROUTINE_DEVICE);
+}
+
+/* The limit is in the kernel's arguments too. libomp would put it on the encountering task. */
+void front_set_thread_limit(const kmp_ident *where, int32_t gtid, int32_t limit) {
+  if (!waiting_deferral)
+    llvm.set_thread_limit(where, gtid, limit);
+}
+
+/* The body of any task with in_reduction asks for its private copy first. After a host task, one
+ * kernel takes its turn needlessly. */
+void *front_reduction_data(int32_t gtid, void *taskgroup, void *original) {
+  joins_reduction = true;
+  void *copy = llvm.reduction_data(gtid, taskgroup, original);
+  /* In a team of one, libomp lets host tasks update the original, which kernels map. */
+  if (!waiting_deferral && copy == original && issue_await_reduction())
+    report_fatal("a target region with in_reduction failed: %s", failure_cause());
+  return copy;
+}
+
+bool target_task_take_reduction(void) {
+  bool joins = joins_reduction;
+  joins_reduction = false;
+  return joins;
+}

@@ -1,0 +1,188 @@
+/* A thread that waits for target tasks syncs with the device itself, unless a node is held for a
+ * host task: then it waits inside libomp, which may need this thread to run that task. */
+#include "kmp/waits.h"
+
+#include "kmp/bridge.h"
+#include "kmp/front.h"
+#include "kmp/group.h"
+
+static void wait_for_span(int32_t gtid, struct frame *frame, span nodes) {
+  if (scope_holds(frame->scope)) {
+    char address;
+    scope_call_after_span(frame->scope, nodes, gate_submit(gtid, frame, &address));
+    gate_wait(gtid, &address);
+  } else if (scope_count(frame->scope)) {
+    scope_wait_for_span(frame->scope, nodes);
+  }
+}
+
+int32_t front_taskwait(const kmp_ident *where, int32_t gtid) {
+  struct frame *frame = frame_current(gtid);
+  int32_t result = llvm.taskwait(where, gtid);
+  if (frame) {
+    wait_for_span(gtid, frame, SPAN_ALL);
+    frame_forget_host_children(frame);
+  }
+  return result;
+}
+
+void wait_for_predecessors(const kmp_ident *where, int32_t gtid, struct frame *frame,
+                           depgraph_dependences dependences) {
+  if (!dependences.count)
+    return;
+  llvm.wait_deps(where, gtid, (int32_t)dependences.count, bridge_copy(dependences), 0, NULL);
+  if (!frame || !scope_count(frame->scope))
+    return;
+  if (scope_holds(frame->scope)) {
+    char address;
+    scope_call_after(frame->scope, dependences, gate_submit(gtid, frame, &address));
+    gate_wait(gtid, &address);
+  } else {
+    scope_wait_for(frame->scope, dependences);
+  }
+}
+
+/* No compiler passes the second list. */
+void front_wait_deps(const kmp_ident *where, int32_t gtid, int32_t count, depgraph_dependence *list,
+                     int32_t unaliased_count, depgraph_dependence *unaliased) {
+  struct frame *frame = frame_current(gtid);
+  wait_for_predecessors(where, gtid, frame, (depgraph_dependences){list, count});
+  wait_for_predecessors(where, gtid, frame, (depgraph_dependences){unaliased, unaliased_count});
+}
+
+/* With nowait it is an empty task. libomp would wait. */
+void front_taskwait_deps(const kmp_ident *where, int32_t gtid, int32_t count,
+                         depgraph_dependence *list, int32_t unaliased_count,
+                         depgraph_dependence *unaliased, int32_t nowait) {
+  if (!nowait) {
+    front_wait_deps(where, gtid, count, list, unaliased_count, unaliased);
+    return;
+  }
+  kmp_task *task =
+      front_task_alloc(where, gtid, KMP_TASK_TIED, sizeof *task, 0, bridge_empty_routine);
+  front_task_with_deps(where, gtid, task, count, list, unaliased_count, unaliased);
+}
+
+void wait_if_far_ahead(int32_t gtid, struct frame *frame) {
+  enum { MOST_NODES = 2048, MOST_HOLDS = 256 };
+  size_t holds = scope_holds(frame->scope);
+  /* The producer may be the one that fulfils the event, and only later. */
+  if (frame->has_detached && holds)
+    return;
+  if (frame->alone && frame->bridges >= MOST_HOLDS && !frame->has_detached) {
+    /* Nobody else runs the host tasks. Once they are done, ready ones need no bridges again. */
+    depgraph_dependence all = {.kind = DEPGRAPH_ALL_MEMORY};
+    llvm.wait_deps(&nowhere, gtid, 1, &all, 0, NULL);
+    frame_forget_host_children(frame);
+  } else if (holds >= MOST_HOLDS || scope_count(frame->scope) >= MOST_NODES) {
+    wait_for_span(gtid, frame, scope_older_half(frame->scope));
+  }
+}
+
+void wait_as_barrier(int32_t gtid, struct frame *frame) {
+  if (frame->alone && frame_may_have_host_children(frame))
+    llvm.taskwait(&nowhere, gtid); /* they may leave orphans */
+  wait_for_span(gtid, frame, SPAN_ALL);
+  if (frame->alone) {
+    for (struct group *group = frame->group; group; group = group->outer)
+      group_wait(gtid, frame, group);
+    group_wait(gtid, frame, group_of_region());
+  }
+  frame_forget_host_children(frame);
+}
+
+static void before_barrier(int32_t gtid) {
+  const struct frame *likely = running_frame;
+  struct frame *frame = likely && (likely->scope || likely->alone) ? frame_current(gtid) : NULL;
+  if (frame)
+    wait_as_barrier(gtid, frame);
+}
+
+void front_barrier(const kmp_ident *where, int32_t gtid) {
+  before_barrier(gtid);
+  llvm.barrier(where, gtid);
+}
+
+int32_t front_cancel_barrier(const kmp_ident *where, int32_t gtid) {
+  before_barrier(gtid);
+  return llvm.cancel_barrier(where, gtid);
+}
+
+void front_copyprivate(const kmp_ident *where, int32_t gtid, size_t bytes, void *data, void *copy,
+                       int32_t is_source) {
+  before_barrier(gtid);
+  llvm.copyprivate(where, gtid, bytes, data, copy, is_source);
+}
+
+void *front_copyprivate_light(const kmp_ident *where, int32_t gtid, void *data) {
+  before_barrier(gtid);
+  return llvm.copyprivate_light(where, gtid, data);
+}
+
+static void open_taskgroup(struct frame *frame) {
+  if (!frame)
+    return;
+  struct group *group = heap_checked(malloc(sizeof *group));
+  *group = (struct group){.opened_by = frame,
+                          .outer = frame->group,
+                          .first_sequence = scope_next_sequence(frame->scope)};
+  frame->group = group;
+}
+
+/* Null if the taskgroup began before the front was watching. */
+static struct group *own_taskgroup(const struct frame *frame) {
+  return frame->group && frame->group->opened_by == frame ? frame->group : NULL;
+}
+
+/* Before libomp's end, which combines the group's reductions. */
+static void before_end_of_taskgroup(int32_t gtid, struct frame *frame) {
+  if (!frame)
+    return;
+  struct group *group = own_taskgroup(frame);
+  wait_for_span(gtid, frame, (span){group ? group->first_sequence : 0, UINT64_MAX});
+  if (frame->alone)
+    group_wait(gtid, frame, group);
+}
+
+static void close_taskgroup(int32_t gtid, struct frame *frame) {
+  struct group *group = frame ? own_taskgroup(frame) : NULL;
+  if (!group)
+    return;
+  if (frame->alone)
+    group_wait(gtid, frame, group);
+  frame->group = group->outer;
+  free(group);
+}
+
+void front_taskgroup(const kmp_ident *where, int32_t gtid) {
+  open_taskgroup(frame_current(gtid));
+  llvm.taskgroup(where, gtid);
+}
+
+void front_end_taskgroup(const kmp_ident *where, int32_t gtid) {
+  struct frame *frame = frame_current(gtid);
+  before_end_of_taskgroup(gtid, frame);
+  llvm.end_taskgroup(where, gtid);
+  close_taskgroup(gtid, frame);
+}
+
+/* reduction(task, ...) is a taskgroup. Depending on how libomp was linked, its own calls to the two
+ * functions above come through the front or not, so they are told to only forward. */
+void *front_reduction_modifier_init(const kmp_ident *where, int32_t gtid, int worksharing,
+                                    int count, void *items) {
+  open_taskgroup(frame_current(gtid));
+  struct frame *running = running_frame;
+  running_frame = &no_frame;
+  void *reduction = llvm.reduction_modifier_init(where, gtid, worksharing, count, items);
+  running_frame = running;
+  return reduction;
+}
+
+void front_reduction_modifier_fini(const kmp_ident *where, int32_t gtid, int worksharing) {
+  struct frame *frame = frame_current(gtid), *running = running_frame;
+  before_end_of_taskgroup(gtid, frame);
+  running_frame = &no_frame;
+  llvm.reduction_modifier_fini(where, gtid, worksharing);
+  running_frame = running;
+  close_taskgroup(gtid, frame);
+}

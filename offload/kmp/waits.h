@@ -1,0 +1,15 @@
+/* Makes each of libomp's waits cover the right target tasks. */
+#ifndef KMP_WAITS_H
+#define KMP_WAITS_H
+
+#include "kmp/frame.h"
+
+/* What must precede libomp's own wait at a barrier or at the end of an implicit task. */
+void wait_as_barrier(int32_t gtid, struct frame *frame);
+/* Waits for the siblings that a task with these dependences would follow. */
+void wait_for_predecessors(const kmp_ident *where, int32_t gtid, struct frame *frame,
+                           depgraph_dependences dependences);
+/* Keeps a producer from running too far ahead. */
+void wait_if_far_ahead(int32_t gtid, struct frame *frame);
+
+#endif

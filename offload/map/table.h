@@ -1,0 +1,106 @@
+/* Which host memory is present on a device. All calls need the device's lock. */
+#ifndef MAP_TABLE_H
+#define MAP_TABLE_H
+
+#include "memory/pool.h"
+#include "memory/range.h"
+#include "support/hash.h"
+
+/* A pointer inside mapped data whose device copy points at device memory. */
+struct attachment {
+  uintptr_t pointer; /* its host address */
+  size_t bytes;      /* more than a pointer's for a Fortran descriptor */
+  char *device_value;
+};
+
+enum counter { COUNTER_DYNAMIC, COUNTER_HOLD, COUNTERS };
+
+enum mapping_origin {
+  MAPPED_BY_CLAUSE,
+  MAPPED_FOR_ATTACHING, /* a lone pointer, counted along with its pointee */
+  MAPPED_GLOBAL,        /* the last two are never counted */
+  MAPPED_ASSOCIATED,
+};
+
+struct mapping {
+  struct range host;
+  char *device;
+  enum mapping_origin origin;
+  uint64_t counts[COUNTERS];
+
+  /* Scratch of the plan that is being made. It is valid while `plan` is that plan's serial. */
+  struct {
+    uint64_t plan;
+    uint64_t counts[COUNTERS];
+    bool entered[COUNTERS], exited[COUNTERS];
+    bool created, filled;
+  } draft;
+
+  token filled;    /* the copies that made it usable */
+  token_set users; /* must complete before its last copy back, and before its memory is reused */
+
+  uintptr_t base; /* of the array or structure that it is part of */
+  const char *name;
+  struct block *block; /* null if the memory is not the runtime's */
+  bool may_hold_attachments;
+  VECTOR(struct attachment) attachments; /* ascending */
+  struct mapping *next_spare;
+};
+
+enum { RECENT_BITS = 10 };
+
+/* All zero is empty. */
+struct map_table {
+  struct range_tree mappings;
+  uint64_t last_plan;
+  struct mapping *spare;
+  /* Hints. Mappings are recycled and never freed, so a stale one merely fails to cover. */
+  struct mapping *recent[1 << RECENT_BITS];
+};
+
+struct mapping *table_search(struct map_table *table, uintptr_t begin, size_t bytes);
+
+/* The lowest mapping that shares a byte with the range. For an empty range: the mapping that holds
+ * the address, or the array section whose base pointer could have that value. */
+static inline struct mapping *table_find(struct map_table *table, uintptr_t begin, size_t bytes) {
+  struct mapping *hint = table->recent[hash_address(begin, RECENT_BITS)];
+  if (hint && hint->host.begin <= begin && begin < hint->host.end)
+    return hint;
+  return table_search(table, begin, bytes);
+}
+
+/* The mapping that holds all of the range. */
+static inline struct mapping *table_find_whole(struct map_table *table, uintptr_t begin,
+                                               size_t bytes) {
+  struct mapping *found = table_find(table, begin, bytes);
+  return found && range_covers(&found->host, begin, begin + bytes) ? found : NULL;
+}
+
+/* The range overlaps no mapping. */
+struct mapping *table_add(struct map_table *table, uintptr_t begin, size_t bytes, char *device,
+                          enum mapping_origin origin);
+/* Its block is the caller's to return. */
+void table_remove(struct map_table *table, struct mapping *mapping);
+void table_print(const struct map_table *table, int device_number);
+
+static inline char *mapping_translate(const struct mapping *mapping, uintptr_t host) {
+  return (char *)((uintptr_t)mapping->device + (host - mapping->host.begin));
+}
+
+static inline bool mapping_is_counted(const struct mapping *mapping) {
+  return mapping->origin < MAPPED_GLOBAL;
+}
+
+/* The first attachment that ends after `address`, or the end of the array. */
+struct attachment *mapping_attachment_from(const struct mapping *mapping, uintptr_t address);
+void mapping_attach(struct mapping *mapping, struct attachment attached);
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): `each` is being declared */
+#define ATTACHMENTS_FOREACH(each, mapping, begin, end)                                             \
+  for (struct attachment *each = mapping_attachment_from(mapping, begin);                          \
+       each != (mapping)->attachments.items + (mapping)->attachments.count &&                      \
+       each->pointer < (end);                                                                      \
+       each++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+#endif

@@ -1,0 +1,136 @@
+#include "memory/pool.h"
+
+#include "base/report.h"
+#include "device/device.h"
+
+#include <sys/param.h>
+
+#define KIB ((size_t)1 << 10)
+#define MIB ((size_t)1 << 20)
+
+/* Sizes go up by 256 bytes to 1 KiB, then in four steps per doubling, then by whole pages. */
+#define GRAIN ((size_t)256)
+#define LARGEST_CLASSED (32 * MIB)
+#define LARGE_PAGE (2 * MIB)
+enum { HUGE_CLASS = POOL_SIZE_CLASSES - 1 };
+
+/* A driver call per small block would cost more than the copy into it. Slabs are kept for good. */
+#define LARGEST_CARVED (64 * KIB)
+#define SLAB_BYTES (1 * MIB)
+
+static unsigned size_class(size_t *bytes) {
+  if (*bytes <= 4 * GRAIN) {
+    *bytes = roundup(MAX(*bytes, 1), GRAIN);
+    return *bytes / GRAIN - 1;
+  }
+  if (*bytes > LARGEST_CLASSED) {
+    *bytes = roundup(*bytes, LARGE_PAGE);
+    return HUGE_CLASS;
+  }
+  unsigned step_bits = 61 - __builtin_clzl(*bytes - 1);
+  size_t steps = ((*bytes - 1) >> step_bits) + 1; /* 5 to 8 */
+  *bytes = steps << step_bits;
+  return 4 * (step_bits - 8) + steps - 1;
+}
+
+void pool_init(struct pool *pool, struct device *device, sluice_memory kind) {
+  /* Leave most of the memory to libraries that allocate for themselves. */
+  size_t most_idle = kind == SLUICE_MEMORY_DEVICE ? device->info.memory_bytes / 8 : 2048 * MIB;
+  *pool = (struct pool){.device = device, .kind = kind, .most_idle_bytes = most_idle};
+}
+
+static sluice_status from_driver(struct pool *pool, size_t bytes, char **address) {
+  void *allocated = NULL;
+  SLUICE_TRY(pool->device->plugin->allocate(pool->device->native, pool->kind, bytes, &allocated));
+  *address = allocated;
+  return SLUICE_OK;
+}
+
+static sluice_status carve(struct pool *pool, size_t bytes, char **address) {
+  if (pool->slab_bytes < bytes) {
+    SLUICE_TRY(from_driver(pool, SLAB_BYTES, &pool->slab));
+    pool->slab_bytes = SLAB_BYTES;
+  }
+  *address = pool->slab;
+  pool->slab += bytes;
+  pool->slab_bytes -= bytes;
+  return SLUICE_OK;
+}
+
+sluice_status pool_take(struct pool *pool, size_t bytes, struct block **taken) {
+  if (bytes > PTRDIFF_MAX)
+    return fail(SLUICE_NO_MEMORY, "no device has that much memory");
+  struct block **link = &pool->free[size_class(&bytes)];
+  while (*link && ((*link)->bytes < bytes || (*link)->bytes > bytes + bytes / 8))
+    link = &(*link)->next_free; /* only the huge class mixes sizes */
+  if (*link) {
+    *taken = *link;
+    *link = (*taken)->next_free;
+    pool->idle_bytes -= bytes > LARGEST_CARVED ? (*taken)->bytes : 0;
+    return SLUICE_OK;
+  }
+  char *address;
+  SLUICE_TRY((bytes > LARGEST_CARVED ? from_driver : carve)(pool, bytes, &address));
+  *taken = heap_zeroed(sizeof **taken);
+  **taken = (struct block){.address = address, .bytes = bytes, .pool = pool};
+  return SLUICE_OK;
+}
+
+static void to_driver(struct block *block) {
+  struct device *device = block->pool->device;
+  device->plugin->release(device->native, block->pool->kind, block->address);
+  free(block);
+}
+
+void pool_trim(struct pool *pool) {
+  size_t smallest = LARGEST_CARVED + 1;
+  for (unsigned class = size_class(&smallest); class < POOL_SIZE_CLASSES; class ++) {
+    for (struct block *block = pool->free[class], *next; block; block = next) {
+      next = block->next_free;
+      to_driver(block);
+    }
+    pool->free[class] = NULL;
+  }
+  pool->idle_bytes = 0;
+}
+
+static void make_idle(struct block *block) {
+  struct pool *pool = block->pool;
+  size_t bytes = block->bytes;
+  if (bytes > LARGEST_CARVED) {
+    if (bytes > pool->most_idle_bytes) {
+      to_driver(block);
+      return;
+    }
+    /* What lies idle is of sizes the program has stopped using, or this one would not be extra. */
+    if (pool->idle_bytes + bytes > pool->most_idle_bytes)
+      pool_trim(pool);
+    pool->idle_bytes += bytes;
+  }
+  struct block **list = &pool->free[size_class(&bytes)];
+  block->next_free = *list;
+  *list = block;
+}
+
+void pool_return(struct block *block, token last_use) {
+  if (token_done(last_use)) {
+    make_idle(block);
+    return;
+  }
+  block->cools_until = last_use.position;
+  STAILQ_INSERT_TAIL(&last_use.stream->cooling, block, in_cooling);
+  block->pool->device->cooling_blocks++;
+}
+
+void pools_collect(struct device *device) {
+  for (struct stream *stream = device_streams(device); stream && device->cooling_blocks;
+       stream = stream->next) {
+    struct block *block;
+    while ((block = STAILQ_FIRST(&stream->cooling)) &&
+           token_done((token){stream, block->cools_until})) {
+      STAILQ_REMOVE_HEAD(&stream->cooling, in_cooling);
+      device->cooling_blocks--;
+      make_idle(block);
+    }
+  }
+}

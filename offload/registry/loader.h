@@ -1,0 +1,12 @@
+/* Puts a library's image on a device, and takes it off. Calls need the registry's lock. */
+#ifndef REGISTRY_LOADER_H
+#define REGISTRY_LOADER_H
+
+#include "registry/devices.h"
+
+/* Does nothing if it is loaded already, or if the library has no image for the device. */
+SLUICE_MUST_CHECK sluice_status loader_load(struct library *library, struct device *device);
+/* Nothing of it is in flight. */
+void loader_unload(struct library *library, struct device *device);
+
+#endif

@@ -1,0 +1,308 @@
+/* Protocol. The registry's lock covers the libraries, the plugins and the loading of images. It is
+ * recursive, because an image's constructors and a tool's callbacks may ask about devices.
+ *
+ * Registering must not take it: the dynamic loader's lock is held then, and loading a CPU image
+ * needs that one. So a new library goes on a lock-free list and raises `generation`. A fast path
+ * compares the generation that it has seen with that one, both acquired, and otherwise takes the
+ * lock. */
+#include "registry/registry.h"
+
+#include "base/llvm.h"
+#include "base/lock.h"
+#include "base/stats.h"
+#include "base/thread.h"
+#include "observe/observe.h"
+#include "registry/loader.h"
+#include "sched/flight.h"
+#include "sched/progress.h"
+#include "support/hash.h"
+
+static pthread_mutex_t registry_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+static _Atomic(struct library *) arrivals; /* newest first */
+static _Atomic uint64_t generation = 1, matched_generation;
+
+static struct library *libraries; /* oldest first */
+static enum kmp_target_offload policy;
+static bool started, matching;
+static phrase why_no_device = {"the program has no device image; build it with --offload-arch"};
+static char *broken[MOST_DEVICES]; /* why a device could not be prepared */
+
+static uint64_t current(_Atomic uint64_t *counter) {
+  return atomic_load_explicit(counter, memory_order_acquire);
+}
+
+void registry_add(const tgt_descriptor *descriptor) {
+  struct library *library = heap_zeroed(sizeof *library);
+  library->descriptor = descriptor;
+  library->next = arrivals;
+  while (!atomic_compare_exchange_weak(&arrivals, &library->next, library)) {
+  }
+  generation++;
+}
+
+static void start(void) {
+  started = true;
+  policy = llvm.offload_policy();
+  sluice_status status = settings_read();
+  if (status && policy == KMP_OFFLOAD_MANDATORY)
+    report_fatal("%s", failure_cause());
+  if (status)
+    report("%s; using the default", failure_cause());
+}
+
+static void match(struct library *library) {
+  sluice_status status = library_read_entries(library);
+  if (!status)
+    status = devices_match(library);
+  if (!status)
+    return;
+  why_no_device = phrase_of("%s", failure_cause());
+  if (status == SLUICE_NOT_FOUND)
+    return;
+  if (devices_count())
+    report("%s", why_no_device.text);
+  else if (policy !=
+           KMP_OFFLOAD_MANDATORY) /* there, the first construct ends the program with it */
+    report("%s; target regions will run on the host", why_no_device.text);
+}
+
+static void admit_arrivals(void) {
+  struct library *in_order = NULL, **end = &libraries;
+  for (struct library *newest = atomic_exchange(&arrivals, NULL), *older; newest; newest = older) {
+    older = newest->next;
+    newest->next = in_order;
+    in_order = newest;
+  }
+  while (*end)
+    end = &(*end)->next;
+  *end = in_order;
+}
+
+static void match_arrivals(void) {
+  lock(&registry_lock);
+  if (!matching) {
+    matching = true;
+    uint64_t seen = current(&generation);
+    if (!started)
+      start();
+    admit_arrivals();
+    for (struct library *library = libraries; library; library = library->next) {
+      if (!library->matched && policy != KMP_OFFLOAD_DISABLED)
+        match(library);
+      library->matched = true;
+    }
+    atomic_store_explicit(&matched_generation, seen, memory_order_release);
+    matching = false;
+    observe_connect_tool();
+  }
+  unlock(&registry_lock);
+}
+
+int registry_device_count(void) {
+  if (current(&matched_generation) != current(&generation))
+    match_arrivals();
+  return devices_count();
+}
+
+enum kmp_target_offload registry_policy(void) {
+  registry_device_count();
+  return policy;
+}
+
+struct device *registry_peek(int number) {
+  return numbered_devices[number];
+}
+
+static sluice_status load_images(struct device *device) {
+  if (!device->native)
+    SLUICE_TRY(device->plugin->device_open(device->index, &device->native));
+  observe_device_opened(device);
+  for (struct library *library = libraries; library; library = library->next) {
+    if (library->requirements & TGT_REQUIRES_UNIFIED_SHARED_MEMORY)
+      device->unified_memory = true;
+    SLUICE_TRY(loader_load(library, device));
+  }
+  return SLUICE_OK;
+}
+
+static sluice_status prepare(struct device *device) {
+  int number = device->descriptor.number;
+  lock(&registry_lock);
+  uint64_t seen = current(&matched_generation);
+  if (!broken[number] && load_images(device))
+    broken[number] = heap_checked(strdup(failure_cause()));
+  sluice_status status = SLUICE_OK;
+  if (broken[number])
+    status = fail(SLUICE_FAILED, "device %d cannot be used: %s", number, broken[number]);
+  else
+    atomic_store_explicit(&device->prepared, seen, memory_order_release);
+  unlock(&registry_lock);
+  return status;
+}
+
+sluice_status registry_device(int number, struct device **device) {
+  int count = registry_device_count();
+  *device = NULL;
+  if (number == count || number == -1)
+    return SLUICE_OK;
+  if (number < 0 || number > count)
+    return fail(SLUICE_INVALID,
+                "device number %d is out of range: there are %d devices, and %d is the host",
+                number, count, count);
+  *device = numbered_devices[number];
+  return current(&(*device)->prepared) == current(&generation) ? SLUICE_OK : prepare(*device);
+}
+
+sluice_status registry_select(int64_t number, struct device **device) {
+  *device = NULL;
+  if (registry_device_count() > 0) {
+    if (number == TGT_DEFAULT_DEVICE)
+      number = llvm.default_device();
+    return registry_device(number == (int)number ? (int)number : INT32_MAX, device);
+  }
+  if (policy == KMP_OFFLOAD_DISABLED)
+    return SLUICE_OK;
+  lock(&registry_lock);
+  note_failure("no device is available: %s", why_no_device.text);
+  unlock(&registry_lock);
+  return SLUICE_NOT_FOUND;
+}
+
+static sluice_status search_kernel(struct device *device, const void *region,
+                                   sluice_kernel **kernel, const char **name) {
+  int number = device->descriptor.number;
+  *name = NULL;
+  for (struct library *library = libraries; library; library = library->next) {
+    const struct entry *entry = library_find(library, region);
+    if (!entry || entry->kind != ENTRY_KERNEL)
+      continue;
+    *name = entry->name;
+    sluice_kernel **kernels = library_placement(library, number)->kernels;
+    if (kernels && (*kernel = kernels[entry - library->entries.items]))
+      return SLUICE_OK;
+  }
+  if (!*name)
+    return fail(SLUICE_NOT_FOUND,
+                "its kernel is missing: no library has registered region %p; "
+                "link with the same offload flags that it was compiled with",
+                region);
+  return fail(SLUICE_NOT_FOUND,
+              "kernel %s is missing from the image for device %d; build all of the program for %s",
+              *name, number, device->info.architecture);
+}
+
+enum { RECENT_KERNEL_BITS = 8 };
+
+static _Thread_local struct recent_kernel {
+  const void *region;
+  const struct device *device;
+  uint64_t generation;
+  sluice_kernel *kernel;
+  const char *name;
+} *recent_kernels;
+
+static void free_recent_kernels(void) {
+  free(recent_kernels);
+  recent_kernels = NULL;
+}
+
+sluice_status registry_kernel(struct device *device, const void *region, sluice_kernel **kernel,
+                              const char **name) {
+  if (!recent_kernels) {
+    recent_kernels = heap_zeroed(sizeof *recent_kernels << RECENT_KERNEL_BITS);
+    thread_at_exit(free_recent_kernels);
+  }
+  struct recent_kernel *recent =
+      &recent_kernels[hash_address((uintptr_t)region ^ (uintptr_t)device, RECENT_KERNEL_BITS)];
+  uint64_t now = current(&generation);
+  if (recent->region != region || recent->device != device || recent->generation != now) {
+    lock(&registry_lock);
+    sluice_status status = search_kernel(device, region, kernel, name);
+    unlock(&registry_lock);
+    SLUICE_TRY(status);
+    *recent = (struct recent_kernel){region, device, now, *kernel, *name};
+  }
+  *kernel = recent->kernel;
+  *name = recent->name;
+  return SLUICE_OK;
+}
+
+static void quiesce(void) {
+  for (int number = 0; number < devices_count(); number++)
+    progress_quiesce(numbered_devices[number]);
+}
+
+void registry_rest(void) {
+  for (int number = 0; number < devices_count(); number++)
+    for (struct stream *stream = device_streams(numbered_devices[number]); stream;
+         stream = stream->next)
+      flight_stop_helper(stream);
+  quiesce();
+  for (int number = 0; number < devices_count(); number++) {
+    struct device *device = numbered_devices[number];
+    if (!device_streams(device))
+      continue;
+    if (device->plugin->stop_threads)
+      device->plugin->stop_threads(device->native);
+    lock(&device->lock);
+    pools_collect(device);
+    pool_trim(&device->memory);
+    pool_trim(&device->staging);
+    unlock(&device->lock);
+  }
+}
+
+static struct library **link_to(const tgt_descriptor *descriptor) {
+  admit_arrivals();
+  struct library **link = &libraries;
+  while (*link && (*link)->descriptor != descriptor)
+    link = &(*link)->next;
+  return link;
+}
+
+bool registry_is_last(const tgt_descriptor *descriptor) {
+  lock(&registry_lock);
+  bool last = link_to(descriptor) == &libraries && libraries && !libraries->next;
+  unlock(&registry_lock);
+  return last;
+}
+
+static bool any_stream_is_busy(void) {
+  for (int number = 0; number < devices_count(); number++)
+    for (struct stream *stream = device_streams(numbered_devices[number]); stream;
+         stream = stream->next)
+      if (!token_done((token){stream, stream->native->submitted}))
+        return true;
+  return false;
+}
+
+/* A kernel on the CPU device may call exit(), and must not wait for itself. */
+static bool may_be_inside_kernel(void) {
+  return thread_is_ours() || issue_current() || (any_stream_is_busy() && llvm.level() > 0);
+}
+
+void registry_remove(const tgt_descriptor *descriptor) {
+  bool last = registry_is_last(descriptor), can_wait = !may_be_inside_kernel();
+  if (can_wait)
+    quiesce();
+  lock(&registry_lock);
+  struct library **link = link_to(descriptor), *library = *link;
+  if (library) {
+    *link = library->next;
+    generation++;
+    for (int number = 0; can_wait && number < devices_count(); number++)
+      loader_unload(library, numbered_devices[number]);
+    library_free(library);
+  }
+  for (int number = 0; number < devices_count(); number++) {
+    free(broken[number]); /* this library may have been the cause */
+    broken[number] = NULL;
+    if (last)
+      observe_device_closed(numbered_devices[number]);
+  }
+  unlock(&registry_lock);
+  if (last && can_wait)
+    registry_rest();
+  if (last)
+    stats_print();
+}

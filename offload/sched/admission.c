@@ -1,0 +1,56 @@
+#include "sched/admission.h"
+
+#include "base/lock.h"
+#include "device/device.h"
+
+/* The bound on the number of nodes is enough for smaller ones. */
+#define SMALLEST_COUNTED ((size_t)16 << 10)
+#define MOST_BYTES ((size_t)64 << 20)
+/* However large they are, a copy in, a kernel and a copy out must fit side by side. */
+enum { ALWAYS_ADMITTED = 4 };
+
+token admission_obstacle(struct admission *admission, size_t bytes) {
+  if (bytes < SMALLEST_COUNTED)
+    return (token){0};
+  while (admission->count && token_done(admission->ring[admission->oldest].until)) {
+    admission->bytes -= admission->ring[admission->oldest].bytes;
+    admission->oldest = (admission->oldest + 1) % ADMISSION_SLOTS;
+    admission->count--;
+  }
+  bool full = admission->count == ADMISSION_SLOTS ||
+              (admission->count >= ALWAYS_ADMITTED && admission->bytes + bytes > MOST_BYTES);
+  return full ? admission->ring[admission->oldest].until : (token){0};
+}
+
+void admission_note(struct admission *admission, size_t bytes, token until) {
+  if (bytes < SMALLEST_COUNTED)
+    return;
+  unsigned slot = (admission->oldest + admission->count++) % ADMISSION_SLOTS;
+  admission->ring[slot] = (struct admitted){until, bytes};
+  admission->bytes += bytes;
+}
+
+bool admission_join_line(struct device *device, depgraph_node *node) {
+  struct admission *admission = &device->admission;
+  lock(&device->lock);
+  if (!admission->first_in_line) {
+    admission->first_in_line = node;
+    STAILQ_INIT(&admission->line);
+  }
+  bool first = admission->first_in_line == node;
+  if (!first)
+    STAILQ_INSERT_TAIL(&admission->line, node, in_queue);
+  unlock(&device->lock);
+  return first;
+}
+
+void admission_advance_line(struct device *device, depgraph_effects *effects) {
+  struct admission *admission = &device->admission;
+  lock(&device->lock);
+  depgraph_node *next = admission->first_in_line = STAILQ_FIRST(&admission->line);
+  if (next)
+    STAILQ_REMOVE_HEAD(&admission->line, in_queue);
+  unlock(&device->lock);
+  if (next)
+    STAILQ_INSERT_TAIL(&effects->ready, next, in_queue);
+}

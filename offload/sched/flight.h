@@ -1,0 +1,18 @@
+/* Nodes that wait for a position on a stream, and the hidden helper threads that watch for it. */
+#ifndef SCHED_FLIGHT_H
+#define SCHED_FLIGHT_H
+
+#include "device/device.h"
+#include "sched/node.h"
+
+void flight_add(struct node *node, token until);
+/* Moves the nodes whose position has completed to `arrived`, once their data is in host memory. */
+void flight_take_arrived(struct stream *stream, struct flight_list *arrived);
+/* Has the stream's helper retire nodes up to this token as soon as they complete. */
+void flight_watch(token watched);
+/* token_sync, for callers that cannot go on after a failure. */
+void flight_sync(token awaited);
+/* Joins the helper, which first finishes what it is watching. */
+void flight_stop_helper(struct stream *stream);
+
+#endif

@@ -1,0 +1,253 @@
+#include "sched/issue.h"
+
+#include "base/lock.h"
+#include "base/stats.h"
+#include "base/thread.h"
+#include "observe/observe.h"
+#include "sched/failure.h"
+#include "sched/schedule.h"
+
+/* One per thread, so that the steady state allocates nothing. A mapper, a tool's callback or a
+ * kernel that runs in place may itself offload, and then gets the next one. */
+struct workspace {
+  schedule schedule;
+  struct workspace *inner;
+};
+
+static _Thread_local struct workspace *outermost, *in_use;
+
+static void free_workspaces(void) {
+  for (struct workspace *workspace = outermost, *inner; workspace; workspace = inner) {
+    inner = workspace->inner;
+    plan_free(&workspace->schedule.plan);
+    for (int i = 0; i < PHASES; i++)
+      tokens_free(&workspace->schedule.phases[i].waits);
+    free(workspace);
+  }
+  outermost = NULL;
+}
+
+/* Returns the one to go back to. */
+static struct workspace *enter_workspace(const operation *op) {
+  struct workspace *outer = in_use, **link = outer ? &outer->inner : &outermost;
+  if (!*link) {
+    if (!outermost)
+      thread_at_exit(free_workspaces);
+    *link = heap_zeroed(sizeof **link);
+  }
+  in_use = *link;
+  in_use->schedule.plan.operation = op;
+  return outer;
+}
+
+const operation *issue_current(void) {
+  return in_use ? in_use->schedule.plan.operation : NULL;
+}
+
+sluice_status issue_await(token awaited) {
+  if (!awaited.stream)
+    return SLUICE_OK;
+  SLUICE_TRY(token_sync(awaited, thread_is_ours()));
+  return writebacks_land(&awaited.stream->device->writebacks, awaited.stream->device);
+}
+
+static bool has_mappers(const operation *op) {
+  for (uint32_t i = 0; operation_has_maps(op) && op->maps.mappers && i < op->maps.count; i++)
+    if (op->maps.mappers[i])
+      return true;
+  return false;
+}
+
+/* A device orders accesses to host memory by address, but it does not know what a mapper reads or
+ * what another device is writing. Then the predecessor's data must have arrived first. */
+static sluice_status await_unknown_writes(const operation *op, const token_set *predecessors,
+                                          token *obstacle) {
+  TOKENS_FOREACH (predecessor, predecessors) {
+    struct device *device = predecessor->stream->device;
+    bool writing = atomic_load_explicit(&device->writebacks.count, memory_order_acquire);
+    if (!(writing && device != op->device) &&
+        !((writing || device->unified_memory) && has_mappers(op)))
+      continue;
+    if (!token_done(*predecessor)) {
+      *obstacle = *predecessor;
+      break;
+    }
+    SLUICE_TRY(writebacks_land(&device->writebacks, device));
+  }
+  return SLUICE_OK;
+}
+
+/* Under unified shared memory any kernel may write what this plan reads ahead of the stream. */
+static token unified_memory_obstacle(const schedule *scheduled, const token_set *predecessors) {
+  const plan *planned = &scheduled->plan;
+  bool staged_read = planned->inbound.count && !planned->operation->device->info.copies_pageable;
+  if (planned->reads_pointers || (staged_read && (planned->created.count || planned->overwrites)))
+    TOKENS_FOREACH (predecessor, predecessors)
+      if (!token_done(*predecessor))
+        return *predecessor;
+  return (token){0};
+}
+
+static size_t held_bytes(const schedule *scheduled) {
+  return scheduled->plan.freed_bytes + scheduled->staged_bytes;
+}
+
+/* Everything that can fail or be put off. Leaves the outcome ISSUE_QUEUED if nothing was. */
+static sluice_status prepare(schedule *scheduled, const token_set *predecessors, issued *result) {
+  const operation *op = scheduled->plan.operation;
+  SLUICE_TRY(plan_make(&scheduled->plan));
+  token obstacle = order_host_accesses(scheduled);
+  if (!obstacle.stream && op->device->unified_memory)
+    obstacle = unified_memory_obstacle(scheduled, predecessors);
+  if (obstacle.stream) {
+    *result = (issued){.outcome = ISSUE_POSTPONED, .token = obstacle};
+    return SLUICE_OK;
+  }
+  if (op->deferred)
+    obstacle = admission_obstacle(&op->device->admission, held_bytes(scheduled));
+  if (obstacle.stream) {
+    *result = (issued){.outcome = ISSUE_CROWDED, .token = obstacle};
+    return SLUICE_OK;
+  }
+  SLUICE_TRY(take_staging(scheduled));
+  return choose_streams(scheduled, predecessors);
+}
+
+static void commit(schedule *scheduled, const token_set *predecessors, issued *result) {
+  const operation *op = scheduled->plan.operation;
+  reserve_positions(scheduled, predecessors);
+  plan_commit(&scheduled->plan, phase_end(&scheduled->phases[PHASE_IN]), scheduled->last);
+  commit_host_accesses(scheduled);
+  if (op->deferred)
+    admission_note(&op->device->admission, held_bytes(scheduled), scheduled->last);
+  result->token = scheduled->last;
+  result->lands = scheduled->lands;
+  if (settings.info & INFO_TABLE)
+    table_print(&op->device->table, op->device->descriptor.number);
+}
+
+static sluice_status try_to_reserve(schedule *scheduled, const token_set *predecessors,
+                                    issued *result) {
+  struct device *device = scheduled->plan.operation->device;
+  *result = (issued){.outcome = ISSUE_QUEUED};
+  scheduled->literals = NULL;
+  scheduled->lands = false;
+  for (int i = 0; i < PHASES; i++)
+    scheduled->phases[i].waits.count = 0;
+
+  lock(&device->lock);
+  if (atomic_load_explicit(&device->writebacks.count, memory_order_relaxed))
+    writebacks_collect(device);
+  if (device->cooling_blocks)
+    pools_collect(device);
+  sluice_status status = prepare(scheduled, predecessors, result);
+  if (!status && result->outcome == ISSUE_QUEUED) {
+    commit(scheduled, predecessors, result);
+  } else {
+    return_staging(scheduled);
+    plan_abandon(&scheduled->plan);
+  }
+  unlock(&device->lock);
+  return status;
+}
+
+static sluice_status reserve_and_submit(schedule *scheduled, const token_set *predecessors,
+                                        issued *result) {
+  const operation *op = scheduled->plan.operation;
+  *result = (issued){.outcome = ISSUE_POSTPONED};
+  SLUICE_TRY(await_unknown_writes(op, predecessors, &result->token));
+  if (result->token.stream)
+    return SLUICE_OK;
+  plan_expand(&scheduled->plan, op);
+  sluice_status status;
+  unsigned attempts = 0;
+  do
+    status = try_to_reserve(scheduled, predecessors, result);
+  while (status == SLUICE_NO_MEMORY && allocation_make_room(op->device, &attempts));
+  if (status || result->outcome != ISSUE_QUEUED)
+    return status;
+  observe_start(&scheduled->plan);
+  /* Other threads are waiting for the reserved positions, so there is no way back. */
+  if (submit(scheduled))
+    device_failed(op->device, &op->construct);
+  return SLUICE_OK;
+}
+
+/* For in_reduction, clang maps the original variable instead of a private copy. Such operations may
+ * belong to different tasks and devices, so they take turns across the whole process. */
+static pthread_mutex_t reduction_lock = PTHREAD_MUTEX_INITIALIZER;
+static token last_reduction;
+
+static sluice_status join_reduction(schedule *scheduled, const token_set *predecessors,
+                                    issued *result) {
+  token_set with_last = {0};
+  tokens_add_all(&with_last, predecessors);
+  sluice_status status = SLUICE_OK;
+  lock(&reduction_lock);
+  if (last_reduction.stream && last_reduction.stream->device != scheduled->plan.operation->device)
+    status = issue_await(last_reduction);
+  else
+    tokens_add(&with_last, last_reduction);
+  if (!status)
+    status = reserve_and_submit(scheduled, &with_last, result);
+  if (!status && result->outcome == ISSUE_QUEUED)
+    last_reduction = result->token;
+  unlock(&reduction_lock);
+  tokens_free(&with_last);
+  return status;
+}
+
+sluice_status issue_await_reduction(void) {
+  lock(&reduction_lock);
+  token last = last_reduction;
+  unlock(&reduction_lock);
+  return issue_await(last);
+}
+
+static sluice_status issue(const token_set *predecessors, issued *result) {
+  schedule *scheduled = &in_use->schedule;
+  return (scheduled->plan.operation->joins_reduction ? join_reduction : reserve_and_submit)(
+      scheduled, predecessors, result);
+}
+
+sluice_status issue_deferred(const operation *op, const token_set *predecessors, issued *result) {
+  struct workspace *outer = enter_workspace(op);
+  sluice_status status = issue(predecessors, result);
+  if (!status && result->outcome == ISSUE_QUEUED)
+    observe_finish(&in_use->schedule.plan);
+  in_use = outer;
+  stats_add(!status && result->outcome == ISSUE_QUEUED ? STAT_DEFERRED : STAT_POSTPONED, 1);
+  return status;
+}
+
+/* Memory that is too large to keep in the pool goes back to the driver at once. */
+static void release_large_memory(const plan *planned) {
+  struct device *device = planned->operation->device;
+  if (planned->freed_bytes <= device->memory.most_idle_bytes)
+    return;
+  lock(&device->lock);
+  pools_collect(device);
+  unlock(&device->lock);
+}
+
+static sluice_status issue_and_wait(const operation *op) {
+  static const token_set none;
+  issued result;
+  do {
+    SLUICE_TRY(issue(&none, &result));
+    bool lands = result.lands || result.outcome != ISSUE_QUEUED;
+    if (lands ? issue_await(result.token) : token_sync(result.token, false))
+      device_failed(op->device, &op->construct);
+  } while (result.outcome != ISSUE_QUEUED);
+  release_large_memory(&in_use->schedule.plan);
+  observe_finish(&in_use->schedule.plan);
+  return SLUICE_OK;
+}
+
+sluice_status issue_blocking(const operation *op) {
+  struct workspace *outer = enter_workspace(op);
+  sluice_status status = issue_and_wait(op);
+  in_use = outer;
+  stats_add(STAT_BLOCKING, 1);
+  return status;
+}

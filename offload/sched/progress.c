@@ -1,0 +1,125 @@
+#include "sched/progress.h"
+
+#include "base/lock.h"
+#include "sched/failure.h"
+#include "sched/flight.h"
+
+bool progress_issue(const operation *op, const token_set *predecessors, issued *result) {
+  if (issue_deferred(op, predecessors, result))
+    construct_failed(&op->construct);
+  if (result->outcome != ISSUE_QUEUED || !token_done(result->token))
+    return false;
+  if (writebacks_land(&op->device->writebacks, op->device))
+    device_failed(op->device, &op->construct);
+  return true;
+}
+
+static void complete(struct node *node, depgraph_effects *effects) {
+  struct scope *scope = node->scope;
+  lock(&scope->lock);
+  scope_remove(node, effects);
+  /* While operations complete as they are issued, nobody waits, so nobody else would retire the
+   * few that were queued earlier. */
+  const depgraph_node *oldest = TAILQ_FIRST(&scope->graph.nodes);
+  if (oldest && token_done(oldest->token))
+    tokens_add(&effects->watch, oldest->token);
+  scope_unlock(scope);
+}
+
+void progress_after_issue(struct node *node, bool completed, const issued *result,
+                          depgraph_effects *effects) {
+  struct device *device = node->operation.device;
+  if (result->outcome == ISSUE_CROWDED) {
+    node->in_line = true;
+    if (!admission_join_line(device, &node->vertex))
+      return;
+  } else if (node->in_line) {
+    node->in_line = false;
+    admission_advance_line(device, effects);
+  }
+
+  if (result->outcome != ISSUE_QUEUED) {
+    flight_add(node, result->token);
+    tokens_add(&effects->watch, result->token);
+  } else if (completed) {
+    complete(node, effects);
+  } else {
+    struct scope *scope = node->scope;
+    lock(&scope->lock);
+    node->vertex.watched |= result->lands || scope->when_empty;
+    depgraph_issued(&scope->graph, &node->vertex, result->token, effects);
+    flight_add(node, result->token); /* under the lock, so whoever sees the token finds the node */
+    scope_announce(node);
+    unlock(&scope->lock);
+  }
+}
+
+static void start(struct node *node, depgraph_effects *effects) {
+  if (node->operation.device) {
+    issued result;
+    bool completed = progress_issue(&node->operation, &node->vertex.waits, &result);
+    progress_after_issue(node, completed, &result, effects);
+    return;
+  }
+  if (node->when_ready)
+    node->when_ready(node->argument);
+  complete(node, effects);
+}
+
+static void retire(struct stream *stream, depgraph_effects *effects) {
+  struct flight_list arrived = TAILQ_HEAD_INITIALIZER(arrived);
+  flight_take_arrived(stream, &arrived);
+  struct scope *locked = NULL;
+  for (struct node *node = TAILQ_FIRST(&arrived), *next; node; node = next) {
+    next = TAILQ_NEXT(node, in_flight);
+    if (node->scope != locked) {
+      if (locked)
+        scope_unlock(locked);
+      locked = node->scope;
+      lock(&locked->lock);
+    }
+    if (node->vertex.token.stream)
+      scope_remove(node, effects);
+    else
+      STAILQ_INSERT_TAIL(&effects->ready, &node->vertex, in_queue);
+  }
+  if (locked)
+    scope_unlock(locked);
+}
+
+void progress_apply(depgraph_effects *effects) {
+  for (;;) {
+    depgraph_node *ready = STAILQ_FIRST(&effects->ready);
+    if (effects->watch.count) {
+      token watched = tokens_begin(&effects->watch)[--effects->watch.count];
+      if (token_done(watched))
+        retire(watched.stream, effects);
+      else
+        flight_watch(watched);
+    } else if (ready) {
+      STAILQ_REMOVE_HEAD(&effects->ready, in_queue);
+      start(node_of(ready), effects);
+    } else {
+      break;
+    }
+  }
+  if (effects->watch.spilled)
+    tokens_free(&effects->watch);
+}
+
+void progress_until(token awaited) {
+  depgraph_effects effects;
+  depgraph_effects_init(&effects);
+  flight_sync(awaited);
+  retire(awaited.stream, &effects);
+  progress_apply(&effects);
+}
+
+void progress_quiesce(struct device *device) {
+  for (struct stream *stream = device_streams(device); stream; stream = stream->next) {
+    lock(&device->lock);
+    token last = {stream, stream->reserved};
+    unlock(&device->lock);
+    progress_until(last);
+  }
+}

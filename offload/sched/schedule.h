@@ -1,0 +1,57 @@
+/* A plan, placed on streams. Shared by the parts of issue.c's work. */
+#ifndef SCHED_SCHEDULE_H
+#define SCHED_SCHEDULE_H
+
+#include "device/device.h"
+#include "map/plan.h"
+
+enum phase_name { PHASE_IN, PHASE_MAIN, PHASE_OUT, PHASES };
+
+/* Consecutive positions on one stream. */
+struct phase {
+  size_t steps; /* 0: the phase is left out */
+  struct stream *stream;
+  uint64_t first;
+  token_set waits;
+  bool marked; /* its end is likely to be asked about */
+};
+
+typedef struct schedule {
+  plan plan;
+  struct phase phases[PHASES];
+  token last; /* null if there was nothing to do and nothing to wait for */
+
+  /* From the host memory that it reads and writes. */
+  bool inbound_is_early;      /* it can go ahead of the operation's predecessors */
+  struct stream *outbound_on; /* if not null, it must follow an earlier write-back there */
+  struct block *literals;     /* staging for the plan's literals */
+  const char *literals_through;
+  size_t staged_bytes;
+  bool lands; /* it has a staged write-back */
+} schedule;
+
+/* host_memory.c. All but the last need the device's lock. */
+
+/* Orders the transfers after pending write-backs. If only the host can do that, returns what it
+ * must wait for. */
+token order_host_accesses(schedule *scheduled);
+SLUICE_MUST_CHECK sluice_status take_staging(schedule *scheduled);
+void return_staging(schedule *scheduled);
+void commit_host_accesses(schedule *scheduled);
+/* Fills the staging buffer, if there is one, and returns where the device reads the transfer. */
+const void *stage_inbound(const schedule *scheduled, const struct transfer *transfer);
+
+/* streams.c, with the device's lock */
+
+SLUICE_MUST_CHECK sluice_status choose_streams(schedule *scheduled, const token_set *predecessors);
+void reserve_positions(schedule *scheduled, const token_set *predecessors);
+
+/* submit.c, without it */
+
+SLUICE_MUST_CHECK sluice_status submit(schedule *scheduled);
+
+static inline token phase_end(const struct phase *phase) {
+  return phase->steps ? (token){phase->stream, phase->first + phase->steps - 1} : (token){0};
+}
+
+#endif

@@ -1,0 +1,303 @@
+#include "sched/scope.h"
+
+#include "base/lock.h"
+#include "base/stats.h"
+#include "base/thread.h"
+#include "device/device.h"
+#include "sched/progress.h"
+
+/* Tasks are short-lived, so each thread keeps the scope of its last one, free lists and all. */
+static _Thread_local struct scope *spare_scope;
+
+static void free_scope(struct scope *scope) {
+  for (struct node *node = scope->spare_nodes, *next; node; node = next) {
+    next = node->next_spare;
+    tokens_free(&node->vertex.waits);
+    free(node->storage.items);
+    free(node);
+  }
+  depgraph_destroy(&scope->graph);
+  free(scope);
+}
+
+static _Thread_local bool frees_spare_at_exit;
+
+static void free_spare_scope(void) {
+  if (spare_scope)
+    free_scope(spare_scope);
+  spare_scope = NULL;
+  frees_spare_at_exit = false;
+}
+
+static struct scope *scope_at(struct scope **place) {
+  if (!*place && spare_scope) {
+    *place = spare_scope;
+    spare_scope = NULL;
+  } else if (!*place) {
+    *place = heap_zeroed(sizeof **place);
+    (*place)->lock = LOCK_INITIALIZER;
+    depgraph_init(&(*place)->graph);
+  }
+  return *place;
+}
+
+void scope_dispose(struct scope *scope) {
+  lock(&scope->lock); /* the thread that removed the last node may not have let go yet */
+  unlock(&scope->lock);
+  if (!frees_spare_at_exit)
+    thread_at_exit(free_spare_scope);
+  frees_spare_at_exit = true;
+  if (spare_scope)
+    free_scope(scope);
+  else
+    spare_scope = scope;
+}
+
+static void adjust_count(struct scope *scope, int change) {
+  size_t count = atomic_load_explicit(&scope->count, memory_order_relaxed);
+  atomic_store_explicit(&scope->count, count + change, memory_order_release);
+}
+
+/* Takes the lock, and returns with it. `device` is null for a host node. */
+static struct node *add_node(struct scope *scope, struct device *device,
+                             depgraph_effects *effects) {
+  depgraph_effects_init(effects);
+  lock(&scope->lock);
+  struct node *node = scope->spare_nodes;
+  if (node)
+    scope->spare_nodes = node->next_spare;
+  else
+    node = heap_zeroed(sizeof *node);
+  node->scope = scope;
+  node->awaited = false;
+  node->when_ready = NULL;
+  node->operation.device = device;
+  depgraph_add(&scope->graph, &node->vertex, device ? device->descriptor : DEPGRAPH_HOST);
+  adjust_count(scope, 1);
+  return node;
+}
+
+void scope_announce(const struct node *node) {
+  if (!node->awaited)
+    return;
+  atomic_fetch_add_explicit(&node->scope->news, 1, memory_order_release);
+  wakeup_notify(&node->scope->has_news);
+}
+
+void scope_remove(struct node *node, depgraph_effects *effects) {
+  struct scope *scope = node->scope;
+  depgraph_completed(&scope->graph, &node->vertex, effects);
+  if (settings.stats) {
+    stats_record(STAT_DEVICE_EDGES, scope->graph.device_edges);
+    stats_record(STAT_HOST_EDGES, scope->graph.host_edges);
+    scope->graph.device_edges = scope->graph.host_edges = 0;
+  }
+  adjust_count(scope, -1);
+  scope_announce(node);
+  node->next_spare = scope->spare_nodes;
+  scope->spare_nodes = node;
+}
+
+void scope_unlock(struct scope *scope) {
+  bool finished = scope->when_empty && TAILQ_EMPTY(&scope->graph.nodes);
+  unlock(&scope->lock);
+  if (!finished)
+    return;
+  scope->when_empty(scope->when_empty_argument);
+  free_scope(scope);
+}
+
+void scope_orphan(struct scope *scope, struct callback call) {
+  depgraph_effects effects;
+  depgraph_effects_init(&effects);
+  lock(&scope->lock);
+  scope->when_empty = call.function;
+  scope->when_empty_argument = call.argument;
+  depgraph_node *vertex;
+  TAILQ_FOREACH (vertex, &scope->graph.nodes, in_graph)
+    tokens_add(&effects.watch, vertex->token);
+  scope_unlock(scope);
+  progress_apply(&effects);
+}
+
+/* Takes the node off the ready queue if its own release has put it there. */
+static bool release_to_caller(struct node *node, depgraph_effects *effects) {
+  depgraph_release(&node->scope->graph, &node->vertex, effects);
+  bool ready = !STAILQ_EMPTY(&effects->ready);
+  STAILQ_INIT(&effects->ready);
+  return ready;
+}
+
+/* An operation that can be issued at once is issued from its caller's arrays and never recorded. If
+ * it has no predecessor and completes at once as well, it never becomes a node. */
+void scope_submit(struct scope **scope, const operation *op, depgraph_dependences dependences) {
+  static const token_set none;
+  issued result;
+  bool completed = false, unordered = !dependences.count || !scope_count(*scope);
+  if (unordered && progress_issue(op, &none, &result))
+    return;
+
+  depgraph_effects effects;
+  struct node *node = add_node(scope_at(scope), op->device, &effects);
+  node->operation.construct = op->construct;
+  depgraph_depend(&(*scope)->graph, &node->vertex, dependences, &effects);
+  bool ready = release_to_caller(node, &effects);
+  if (!ready)
+    operation_record(&node->operation, op, &node->storage);
+  unlock(&(*scope)->lock);
+
+  if (ready) {
+    if (!unordered)
+      completed = progress_issue(op, &node->vertex.waits, &result);
+    if (result.outcome != ISSUE_QUEUED)
+      operation_record(&node->operation, op, &node->storage);
+    progress_after_issue(node, completed, &result, &effects);
+  }
+  progress_apply(&effects);
+}
+
+struct node *scope_submit_held(struct scope **scope, const operation *op,
+                               depgraph_dependences dependences) {
+  depgraph_effects effects;
+  struct node *node = add_node(scope_at(scope), op ? op->device : NULL, &effects);
+  depgraph_depend(&(*scope)->graph, &node->vertex, dependences, &effects);
+  atomic_fetch_add_explicit(&(*scope)->holds, 1, memory_order_relaxed);
+  unlock(&(*scope)->lock);
+  if (op)
+    operation_record(&node->operation, op, &node->storage);
+  progress_apply(&effects);
+  return node;
+}
+
+/* Drops the hold that add_node left, and the lock. */
+static void release_and_unlock(struct node *node, depgraph_effects *effects) {
+  struct scope *scope = node->scope;
+  depgraph_release(&scope->graph, &node->vertex, effects);
+  unlock(&scope->lock);
+  progress_apply(effects);
+}
+
+void scope_release(struct node *held) {
+  depgraph_effects effects;
+  depgraph_effects_init(&effects);
+  lock(&held->scope->lock);
+  atomic_fetch_sub_explicit(&held->scope->holds, 1, memory_order_release);
+  release_and_unlock(held, &effects);
+}
+
+bool scope_precedes_outside(struct scope *scope, depgraph_dependences dependences) {
+  lock(&scope->lock);
+  bool precedes = depgraph_note_outside(&scope->graph, dependences);
+  unlock(&scope->lock);
+  return precedes;
+}
+
+size_t scope_drop_implied(struct scope *scope, depgraph_dependence *dependences, size_t count) {
+  size_t kept = 0;
+  lock(&scope->lock);
+  for (size_t i = 0; i < count; i++)
+    if (!depgraph_implies_outside(&scope->graph, dependences[i]))
+      dependences[kept++] = dependences[i];
+  unlock(&scope->lock);
+  return kept;
+}
+
+static struct node *add_call(struct scope *scope, struct callback call, depgraph_effects *effects) {
+  struct node *node = add_node(scope, NULL, effects);
+  node->when_ready = call.function;
+  node->argument = call.argument;
+  return node;
+}
+
+void scope_call_after(struct scope *scope, depgraph_dependences dependences, struct callback call) {
+  depgraph_effects effects;
+  struct node *node = add_call(scope, call, &effects);
+  depgraph_follow(&scope->graph, &node->vertex, dependences, &effects);
+  release_and_unlock(node, &effects);
+}
+
+void scope_call_after_span(struct scope *scope, span nodes, struct callback call) {
+  depgraph_effects effects;
+  struct node *node = add_call(scope, call, &effects);
+  depgraph_follow_range(&scope->graph, &node->vertex, nodes.first, nodes.last, &effects);
+  release_and_unlock(node, &effects);
+}
+
+static unsigned read_news(const struct scope *scope) {
+  return atomic_load_explicit(&scope->news, memory_order_acquire);
+}
+
+static void await_news(struct scope *scope, unsigned seen) {
+  for (unsigned round = 0; read_news(scope) == seen;) {
+    if (wakeup_linger(&round))
+      continue;
+    uint32_t ticket = wakeup_prepare(&scope->has_news);
+    if (read_news(scope) == seen)
+      wakeup_sleep(&scope->has_news, ticket);
+  }
+}
+
+void scope_wait_for(struct scope *scope, depgraph_dependences dependences) {
+  depgraph_effects effects;
+  struct node *node = add_node(scope, NULL, &effects);
+  depgraph_follow(&scope->graph, &node->vertex, dependences, &effects);
+  node->awaited = true;
+  unsigned seen = read_news(scope);
+  /* This thread watches the predecessors that have been issued, which spares the helpers. */
+  token_set predecessors = effects.watch;
+  effects.watch = (token_set){0};
+  release_and_unlock(node, &effects);
+  TOKENS_FOREACH (predecessor, &predecessors) {
+    token_note_demand(*predecessor);
+    progress_until(*predecessor);
+  }
+  tokens_free(&predecessors);
+  await_news(scope, seen);
+}
+
+/* Newest first: one wait for the end of a stream retires everything before it. */
+void scope_wait_for_span(struct scope *scope, span nodes) {
+  while (scope_count(scope)) {
+    lock(&scope->lock);
+    depgraph_node *newest = TAILQ_LAST(&scope->graph.nodes, depgraph_nodes);
+    while (newest && newest->sequence > nodes.last)
+      newest = TAILQ_PREV(newest, depgraph_nodes, in_graph);
+    if (!newest || newest->sequence < nodes.first) {
+      unlock(&scope->lock);
+      return;
+    }
+    node_of(newest)->awaited = true;
+    token own = newest->token;
+    unsigned seen = read_news(scope);
+    unlock(&scope->lock);
+    if (own.stream)
+      progress_until(own);
+    await_news(scope, seen);
+  }
+}
+
+void scope_wait_until_newest_issued(struct scope *scope) {
+  uint64_t sequence = scope_next_sequence(scope) - 1;
+  while (scope_count(scope)) {
+    lock(&scope->lock);
+    depgraph_node *newest = TAILQ_LAST(&scope->graph.nodes, depgraph_nodes);
+    bool unissued = newest && newest->sequence == sequence && !newest->token.stream;
+    if (newest && newest->sequence == sequence)
+      node_of(newest)->awaited = unissued;
+    unsigned seen = read_news(scope);
+    unlock(&scope->lock);
+    if (!unissued)
+      return;
+    await_news(scope, seen);
+  }
+}
+
+span scope_older_half(struct scope *scope) {
+  lock(&scope->lock);
+  const depgraph_node *middle = TAILQ_FIRST(&scope->graph.nodes);
+  for (size_t i = scope_count(scope) / 2; i > 0; i--)
+    middle = TAILQ_NEXT(middle, in_graph);
+  span half = {0, middle ? middle->sequence : 0};
+  unlock(&scope->lock);
+  return half;
+}

@@ -1,0 +1,130 @@
+/* Splits a plan into phases, gives each a stream and positions, and works out what it waits for. */
+#include "sched/schedule.h"
+
+#include "base/thread.h"
+#include "sched/policy.h"
+
+/* Below this, the event between two streams costs more than the copy. */
+#define SMALLEST_OVERLAPPED ((size_t)32 << 10)
+
+static size_t total_bytes(const transfers *list) {
+  size_t bytes = 0;
+  VECTOR_FOREACH (transfer, list)
+    bytes += transfer->bytes;
+  return bytes;
+}
+
+static sluice_status take_lane(struct device *device, enum stream_role role,
+                               const token_set *predecessors, struct stream **stream) {
+  struct stream **lane = &device->lanes[role][policy_choose_lane(device, role, predecessors)];
+  if (!*lane)
+    SLUICE_TRY(stream_create(
+        device, role == ROLE_COMPUTE ? SLUICE_STREAM_COMPUTE : SLUICE_STREAM_COPY, lane));
+  *stream = *lane;
+  return SLUICE_OK;
+}
+
+/* A blocking operation queues behind nobody. There are as many such streams as have been needed. */
+static sluice_status take_idle_stream(struct device *device, struct stream **stream) {
+  size_t count = device->blocking_streams.count, own = thread_ordinal();
+  for (size_t i = 0; i < count; i++) {
+    *stream = device->blocking_streams.items[(own + i) % count];
+    if (token_done((token){*stream, (*stream)->reserved}))
+      return SLUICE_OK;
+  }
+  SLUICE_TRY(stream_create(device, SLUICE_STREAM_BLOCKING, stream));
+  *VECTOR_PUSH(&device->blocking_streams) = *stream;
+  return SLUICE_OK;
+}
+
+static bool any_unfinished(const token_set *tokens) {
+  TOKENS_FOREACH (each, tokens)
+    if (!token_done(*each))
+      return true;
+  return false;
+}
+
+/* An operation's token stands for everything it had to wait for, so one with nothing to copy or run
+ * may still need an empty step. */
+static void count_steps(schedule *scheduled, const token_set *predecessors) {
+  const plan *planned = &scheduled->plan;
+  enum construct_kind kind = planned->operation->construct.kind;
+  struct phase *phases = scheduled->phases;
+  phases[PHASE_IN].steps = planned->inbound.count;
+  phases[PHASE_MAIN].steps =
+      kind == CONSTRUCT_TARGET || kind == CONSTRUCT_INTEROP ? 1 : planned->across.count;
+  phases[PHASE_OUT].steps = planned->outbound.count;
+  bool empty = !phases[PHASE_IN].steps && !phases[PHASE_MAIN].steps && !phases[PHASE_OUT].steps;
+  if (empty && (planned->fills.count || planned->last_users.count || any_unfinished(predecessors)))
+    phases[PHASE_OUT].steps = 1;
+}
+
+sluice_status choose_streams(schedule *scheduled, const token_set *predecessors) {
+  const plan *planned = &scheduled->plan;
+  const operation *op = planned->operation;
+  struct phase *phases = scheduled->phases;
+  count_steps(scheduled, predecessors);
+  phases[PHASE_IN].stream = phases[PHASE_MAIN].stream = NULL;
+  phases[PHASE_OUT].stream = scheduled->outbound_on;
+  if (op->construct.kind == CONSTRUCT_INTEROP)
+    phases[PHASE_MAIN].stream = op->stream;
+  if (op->deferred && total_bytes(&planned->inbound) >= SMALLEST_OVERLAPPED)
+    SLUICE_TRY(take_lane(op->device, ROLE_COPY_IN, predecessors, &phases[PHASE_IN].stream));
+  if (op->deferred && !scheduled->outbound_on &&
+      total_bytes(&planned->outbound) >= SMALLEST_OVERLAPPED)
+    SLUICE_TRY(take_lane(op->device, ROLE_COPY_OUT, predecessors, &phases[PHASE_OUT].stream));
+
+  struct stream *shared = NULL;
+  for (struct phase *phase = phases; phase < phases + PHASES; phase++) {
+    if (!phase->steps || phase->stream)
+      continue;
+    if (!shared)
+      SLUICE_TRY(op->deferred ? take_lane(op->device, ROLE_COMPUTE, predecessors, &shared)
+                              : take_idle_stream(op->device, &shared));
+    phase->stream = shared;
+  }
+  return SLUICE_OK;
+}
+
+static void drop_needless_waits(struct phase *phase) {
+  struct stream *stream = phase->stream;
+  token *kept = tokens_begin(&phase->waits);
+  TOKENS_FOREACH (wait, &phase->waits) {
+    if (wait->stream == stream || token_done(*wait) || !tokens_add(&stream->ordered_after, *wait))
+      continue;
+    token_note_demand(*wait);
+    *kept++ = *wait;
+  }
+  phase->waits.count = kept - tokens_begin(&phase->waits);
+}
+
+void reserve_positions(schedule *scheduled, const token_set *predecessors) {
+  const plan *planned = &scheduled->plan;
+  struct phase *phases = scheduled->phases, *last = NULL;
+  bool ordered = false; /* after the predecessors */
+  scheduled->last = (token){0};
+  for (struct phase *phase = phases; phase < phases + PHASES; phase++) {
+    if (!phase->steps)
+      continue;
+    bool early =
+        phase == &phases[PHASE_IN] && scheduled->inbound_is_early && phases[PHASE_MAIN].steps;
+    if (!early && !ordered) {
+      tokens_add_all(&phase->waits, predecessors);
+      tokens_add_all(&phase->waits, &planned->fills);
+      ordered = true;
+    }
+    if (phase == &phases[PHASE_OUT])
+      tokens_add_all(&phase->waits, &planned->last_users);
+    tokens_add(&phase->waits, scheduled->last);
+    if (phase->waits.count)
+      drop_needless_waits(phase);
+    if (last)
+      last->marked = last->stream != phase->stream;
+    phase->first = phase->stream->reserved + 1;
+    phase->stream->reserved += phase->steps;
+    scheduled->last = phase_end(phase);
+    last = phase;
+  }
+  if (last)
+    last->marked = planned->operation->deferred && device_spend_eager_mark(last->stream->device);
+}

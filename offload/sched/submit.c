@@ -1,0 +1,75 @@
+/* Hands a schedule to the plugin. */
+#include "sched/schedule.h"
+
+static sluice_status take_turn(const struct phase *phase) {
+  const sluice_plugin *plugin = phase->stream->device->plugin;
+  token_await_submission((token){phase->stream, phase->first - 1});
+  TOKENS_FOREACH (wait, &phase->waits) {
+    token_await_submission(*wait);
+    SLUICE_TRY(plugin->wait(phase->stream->native, wait->stream->native, wait->position));
+  }
+  return SLUICE_OK;
+}
+
+static sluice_status copy(const struct phase *phase, sluice_copy copied) {
+  return phase->stream->device->plugin->copy(phase->stream->native, &copied);
+}
+
+static sluice_status empty_step(const struct phase *phase) {
+  return copy(phase, (sluice_copy){.direction = SLUICE_TO_DEVICE});
+}
+
+static sluice_status submit_inbound(const schedule *scheduled, const struct phase *phase) {
+  VECTOR_FOREACH (transfer, &scheduled->plan.inbound)
+    SLUICE_TRY(copy(phase, (sluice_copy){.direction = SLUICE_TO_DEVICE,
+                                         .to = transfer->device,
+                                         .from = stage_inbound(scheduled, transfer),
+                                         .bytes = transfer->bytes}));
+  return SLUICE_OK;
+}
+
+static sluice_status submit_main(const schedule *scheduled, const struct phase *phase) {
+  const plan *planned = &scheduled->plan;
+  const operation *op = planned->operation;
+  if (op->construct.kind == CONSTRUCT_TARGET) {
+    sluice_launch launch = op->launch;
+    launch.argument_count = planned->bases.count;
+    launch.bases = planned->bases.items;
+    launch.offsets = planned->offsets.items;
+    return op->device->plugin->launch(phase->stream->native, &launch);
+  }
+  VECTOR_FOREACH (transfer, &planned->across)
+    SLUICE_TRY(copy(phase, (sluice_copy){.direction = SLUICE_DEVICE_TO_DEVICE,
+                                         .to = transfer->device,
+                                         .from = transfer->host,
+                                         .bytes = transfer->bytes,
+                                         .from_device = op->box.from_device->native}));
+  return planned->across.count ? SLUICE_OK : empty_step(phase);
+}
+
+static sluice_status submit_outbound(const schedule *scheduled, const struct phase *phase) {
+  VECTOR_FOREACH (transfer, &scheduled->plan.outbound)
+    SLUICE_TRY(
+        copy(phase, (sluice_copy){.direction = SLUICE_TO_HOST,
+                                  .to = transfer->through ? transfer->through : transfer->host,
+                                  .from = transfer->device,
+                                  .bytes = transfer->bytes}));
+  return scheduled->plan.outbound.count ? SLUICE_OK : empty_step(phase);
+}
+
+sluice_status submit(schedule *scheduled) {
+  for (enum phase_name name = PHASE_IN; name < PHASES; name++) {
+    const struct phase *phase = &scheduled->phases[name];
+    if (!phase->steps)
+      continue;
+    SLUICE_TRY(take_turn(phase));
+    SLUICE_TRY(name == PHASE_IN     ? submit_inbound(scheduled, phase)
+               : name == PHASE_MAIN ? submit_main(scheduled, phase)
+                                    : submit_outbound(scheduled, phase));
+    /* A landing finds its copy by polling, which sees only marked positions. */
+    token end = phase_end(phase);
+    if ((phase->marked || (name == PHASE_OUT && scheduled->lands)) && !token_done(end))
+      SLUICE_TRY(phase->stream->device->plugin->mark(end.stream->native, end.position));
+  }
+  return SLUICE_OK;
+}
