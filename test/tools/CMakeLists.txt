@@ -1,0 +1,28 @@
+# add_script_test(NAME SCRIPT [VARIABLE=value...])
+function(add_script_test name script)
+  add_test(NAME tools/${name} COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/${script}")
+  set_tests_properties(tools/${name} PROPERTIES LABELS tools TIMEOUT 300
+    ENVIRONMENT "BUILD=${PROJECT_BINARY_DIR};SOURCE=${PROJECT_SOURCE_DIR};${ARGN}")
+endfunction()
+
+add_script_test(command command.sh)
+add_script_test(bench bench.sh)
+add_script_test(scripts scripts.sh)
+if(cpu22 IN_LIST SLUICE_FLAVOURS)
+  add_script_test(libraries libraries.sh "LLVM=${LLVM_22_LIB_DIR}")
+endif()
+
+foreach(version 19 22)
+  if(cpu${version} IN_LIST SLUICE_FLAVOURS)
+    add_script_test(loading/cpu${version} loading.sh
+      "CLANG=${CLANG_${version}}" "LLVM=${LLVM_${version}_LIB_DIR}")
+    # Every benchmark gives the right result on Sluice.
+    add_test(NAME bench/cpu${version}
+      COMMAND sluice-command bench --flavour cpu${version} --tiny --repetitions 1 --timeout 5)
+    set_tests_properties(bench/cpu${version} PROPERTIES LABELS tools TIMEOUT 600)
+  endif()
+endforeach()
+
+if(sm90 IN_LIST SLUICE_FLAVOURS AND cpu22 IN_LIST SLUICE_FLAVOURS)
+  add_script_test(gpu-kit kit.sh)
+endif()

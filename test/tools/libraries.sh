@@ -1,0 +1,36 @@
+#!/usr/bin/env bash
+# What the pair needs and what it exports.
+#   LLVM   the folder of LLVM's libomptarget 22
+. "$(dirname "$0")/common.sh"
+export LC_ALL=C
+
+test_needs_neither_llvm_nor_cxx() {
+  local library
+  for library in "$BUILD"/lib/lib{omp.so.5,omptarget.so.*.1} "$BUILD"/lib/sluice/*.so; do
+    expect 0 env LD_LIBRARY_PATH="$BUILD/lib" ldd "$library"
+    lacks out "not found"
+    lacks out libLLVM
+    lacks out libstdc++
+  done
+}
+
+# Prints NAME@VERSION for each C function that the libraries define.
+exports() {
+  nm -D --defined-only "$@" | awk '$2 ~ /^[TWi]$/ && $3 !~ /^_Z/ { sub("@@", "@", $3); print $3 }' |
+    sort -u
+}
+
+test_exports_every_entry_point() {
+  local version
+  local cuda_language='llvmLaunchKernel|__llvm(Push|Pop)CallConfiguration'
+  local record_replay='__tgt_activate_record_replay|__tgt_target_kernel_replay'
+  exports "$LLVM/libomptarget.so.22.1" | grep -vE "^($cuda_language|$record_replay)@" >theirs
+  has theirs __tgt_target_kernel@VERS1.0
+  for version in 19 20 21 22; do
+    exports "$BUILD/lib/libomptarget.so.$version.1" "$BUILD/lib/sluice/libsluice.so" >ours
+    expect 0 comm -23 theirs ours
+    is out ""
+  done
+}
+
+run_tests

@@ -1,0 +1,83 @@
+#!/usr/bin/env bash
+# Every way of putting a program on Sluice, and the settings that reach it.
+#   CLANG, LLVM   a compiler, and the folder of its own OpenMP libraries
+. "$(dirname "$0")/common.sh"
+sluice=$BUILD/bin/sluice
+export OMP_TARGET_OFFLOAD=mandatory
+
+build_probe() {
+  expect 0 env LIBRARY_PATH="$LLVM" "$CLANG" -D_GNU_SOURCE -fopenmp \
+    -fopenmp-targets=x86_64-pc-linux-gnu -isystem "$LLVM/../include" "$SOURCE/test/tools/probe.c" \
+    "$@" -L"$LLVM" -o probe
+}
+
+# ran_on_sluice [PREFIX]
+ran_on_sluice() {
+  local lib
+  lib=$(realpath "${1-$BUILD}/lib")
+  has out "$lib/sluice/libsluice.so"
+  has out "$lib/libomp.so.5"
+  has out "$lib/libomptarget.so."
+  lacks out "$(realpath "$LLVM")/libomptarget"
+  lacks out libLLVM
+  lacks out libstdc++
+  is err ""
+}
+
+runs_despite() {
+  build_probe -Wl,-rpath,"$LLVM" "$2"
+  expect 0 readelf -d probe
+  has out "($1)"
+  expect 0 env LIBOMP_USE_HIDDEN_HELPER_TASK=0 ./probe
+  lacks out libsluice
+  expect 0 "$sluice" run -- ./probe
+  ran_on_sluice
+}
+
+test_rpath() { runs_despite RPATH -Wl,--disable-new-dtags; }
+test_runpath() { runs_despite RUNPATH -Wl,--enable-new-dtags; }
+
+test_library_path_alone() {
+  build_probe
+  expect 0 env LD_LIBRARY_PATH="$BUILD/lib" ./probe
+  ran_on_sluice
+}
+
+test_linking() {
+  build_probe -L"$BUILD/lib" -Wl,-rpath,"$BUILD/lib" -Wl,--trace
+  has out "$BUILD/lib/libomp.so"
+  has out "$BUILD/lib/libomptarget.so"
+  expect 0 ./probe
+  ran_on_sluice
+}
+
+test_script_that_resets_the_library_path() {
+  build_probe
+  # Under a prefix with a space, the preloads have to come through the library path.
+  cp -a "$BUILD/bin" "$BUILD/lib" .
+  expect 0 bin/sluice run -- env LD_LIBRARY_PATH="$LLVM" ./probe
+  ran_on_sluice .
+}
+
+test_moved_to_a_path_with_a_space() {
+  build_probe -Wl,-rpath,"$LLVM" -Wl,--disable-new-dtags
+  mkdir "my prefix"
+  cp -a "$BUILD/bin" "$BUILD/lib" "my prefix"
+  ln -s "my prefix/bin/sluice" link
+  expect 0 ./link run -- ./probe
+  ran_on_sluice "my prefix"
+}
+
+test_settings() {
+  build_probe
+  expect 0 "$sluice" run --cpu-devices 3 -- ./probe
+  has out "devices: 3"
+  expect 0 env SLUICE_CPU_DEVICES=$' 2\r' "$sluice" run -- ./probe
+  has out "devices: 2"
+  is err ""
+  SLUICE_CPU_DEVICES=many "$sluice" run -- ./probe >out 2>err || (($? < 128)) || fail "it crashed"
+  matches err "SLUICE_CPU_DEVICES.*many"
+  (($(wc -l <err) == 1)) || fail "expected one message"
+}
+
+run_tests
