@@ -23,7 +23,7 @@ set(bad_input_libraries libmissing_kernel.so)
 set(missing_kernel_options -Xarch_device -DDEVICE_PASS)
 set(mapping_objects_options -Wno-openmp-mapping)
 set(shared_libraries_libraries libfirst.so libsecond.so)
-set(split_transfers_options -mllvm -openmp-hide-memory-transfer-latency
+set(split_transfers_options -Xclang -mllvm -Xclang -openmp-hide-memory-transfer-latency
   "${SLUICE_LIB_DIR}/libomptarget.so")
 set(split_transfers_needs sluice-pair)
 
@@ -76,9 +76,6 @@ foreach(flavour IN LISTS SLUICE_FLAVOURS)
   foreach(source IN LISTS program_sources)
     cmake_path(GET source STEM name)
     if(name MATCHES "^cpu_" AND NOT flavour MATCHES "^cpu")
-      continue()
-    endif()
-    if(${name}_needs AND NOT TARGET ${${name}_needs})
       continue()
     endif()
     add_program(${name} ${flavour} "${source}")
