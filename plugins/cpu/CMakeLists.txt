@@ -3,4 +3,5 @@ sluice_add_plugin(cpu
   plugin.c memory.c stream.c queue.c crew.c image.c module.c kernel.c
   # The OpenMP runtime that its kernels see
   imports.c teams.c parallel.c loops.c sync.c queries.c gpu_runtime.c libomp.c)
+target_link_libraries(plugin-cpu PRIVATE plugin-common)
 target_compile_options(plugin-cpu PRIVATE -fno-plt)

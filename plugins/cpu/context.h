@@ -15,6 +15,7 @@ typedef struct cpu_run {
   const sluice_module *module;
   uint64_t trip_count;
   int width;          /* how many threads the work is worth */
+  bool balances;      /* uneven iterations are likely, and worth evening out */
   bool keeps_shape;   /* the numbers of teams and threads must not depend on `width` */
   bool threads_asked; /* a clause asked for more than one thread in a team */
   _Atomic bool used_libomp;

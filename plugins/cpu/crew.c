@@ -58,7 +58,7 @@ void crew_end_long_work(void) {
 
 int crew_spare_processors(void) {
   int busy = atomic_load_explicit(&busy_threads, memory_order_relaxed);
-  return at_least(cpu_host->processors - busy, 0);
+  return at_least(plugin_host->processors - busy, 0);
 }
 
 static bool swap_mail(worker *w, job *from, job *to) {
@@ -109,7 +109,7 @@ static bool start_worker(job *j) {
   if (w) {
     w->mailbox = j;
     started =
-        cpu_host->start_thread(&w->thread, "sluice-cpu-team", "", worker_main, w) == SLUICE_OK;
+        plugin_host->start_thread(&w->thread, "sluice-cpu-team", "", worker_main, w) == SLUICE_OK;
     if (!started)
       w->mailbox = ABSENT;
   }
@@ -136,7 +136,7 @@ static int recruit(job *j, int wanted) {
 static int reserve_processors(int wanted) {
   int busy = atomic_load_explicit(&busy_threads, memory_order_relaxed), taken;
   do
-    taken = at_most(wanted, cpu_host->processors - busy);
+    taken = at_most(wanted, plugin_host->processors - busy);
   while (taken > 0 && !atomic_compare_exchange_weak(&busy_threads, &busy, busy + taken));
   return at_least(taken, 0);
 }
@@ -186,4 +186,11 @@ void crew_stop(void) {
       w->mailbox = ABSENT;
     }
   pthread_mutex_unlock(&roster_lock);
+}
+
+void crew_forget_threads(void) {
+  pthread_mutex_init(&roster_lock, NULL);
+  for (worker *w = roster; w; w = w->next)
+    w->mailbox = ABSENT;
+  busy_threads = 0;
 }

@@ -18,5 +18,7 @@ bool crew_delegate(void (*body)(void *, int), void *argument);
 
 /* Joins the idle workers. They restart when needed. */
 void crew_stop(void);
+/* In the child of a fork. */
+void crew_forget_threads(void);
 
 #endif

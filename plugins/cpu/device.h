@@ -2,7 +2,7 @@
 #ifndef CPU_DEVICE_H
 #define CPU_DEVICE_H
 
-#include "sluice/plugin.h"
+#include "common/host.h"
 
 #include <sys/queue.h>
 
@@ -13,9 +13,8 @@ struct sluice_device {
   LIST_HEAD(, cpu_stream) streams;
 };
 
-/* Both are set when the plugin is opened. */
-extern const sluice_host *cpu_host;
-extern int cpu_default_threads; /* of a parallel region without a num_threads clause */
+/* Of a parallel region without a num_threads clause. Set when the plugin is opened. */
+extern int cpu_default_threads;
 
 static inline int at_most(int value, int limit) {
   return value < limit ? value : limit;

@@ -16,9 +16,8 @@ static int32_t device___kmpc_target_init(const void *kernel_environment, void *l
 
 static void device___kmpc_target_deinit(void) {}
 
-/* __kmpc_parallel_60 adds only a last parameter, which makes num_threads strict. */
 static void device___kmpc_parallel_51(KMP_CALLER, int32_t condition, int32_t threads,
-                                      int32_t proc_bind, kmp_microtask body, void *wrapper,
+                                      int32_t proc_bind, outlined_function body, void *wrapper,
                                       void **arguments, int64_t count) {
   (void)proc_bind, (void)wrapper;
   void *words[count + CALL_REGISTER_WORDS];
@@ -30,6 +29,9 @@ static void device___kmpc_parallel_51(KMP_CALLER, int32_t condition, int32_t thr
     region_push_threads(KMP_PASS, threads);
   region_run_parallel(at, &(cpu_region){body, OUTLINED_THREAD_WORDS + (size_t)count, words});
 }
+
+/* It adds only a last parameter, which makes num_threads strict. */
+#define device___kmpc_parallel_60 device___kmpc_parallel_51
 
 /* A body that takes a 32-bit counter reads the low half of the register. */
 typedef void (*loop_body)(uint64_t iteration, void *captured);
@@ -67,34 +69,28 @@ static void share_among_threads(loop_body body, void *captured, cpu_share range)
 
 /* Further parameters hold chunk sizes, which flang leaves at 0. */
 #define LOOP_ENTRY_POINTS(suffix, count, step)                                                     \
-  static void device___kmpc_distribute_static_loop_##suffix(                                       \
-      const kmp_location *at, loop_body body, void *captured, count trips) {                       \
+  static void device___kmpc_distribute_static_loop_##suffix(const kmp_ident *at, loop_body body,   \
+                                                            void *captured, count trips) {         \
     (void)at;                                                                                      \
     run_iterations(body, captured, team_share(trips));                                             \
   }                                                                                                \
                                                                                                    \
-  static void device___kmpc_for_static_loop_##suffix(const kmp_location *at, loop_body body,       \
+  static void device___kmpc_for_static_loop_##suffix(const kmp_ident *at, loop_body body,          \
                                                      void *captured, count trips) {                \
     (void)at;                                                                                      \
     share_among_threads(body, captured, (cpu_share){0, trips});                                    \
   }                                                                                                \
                                                                                                    \
   static void device___kmpc_distribute_for_static_loop_##suffix(                                   \
-      const kmp_location *at, loop_body body, void *captured, count trips) {                       \
+      const kmp_ident *at, loop_body body, void *captured, count trips) {                          \
     (void)at;                                                                                      \
     share_among_threads(body, captured, team_share(trips));                                        \
   }
 
 KMP_LOOP_TYPES(LOOP_ENTRY_POINTS)
 
-#define LOOP_IMPORTS(suffix, count, step)                                                          \
-  REPLACE(__kmpc_distribute_static_loop_##suffix), REPLACE(__kmpc_for_static_loop_##suffix),       \
-      REPLACE(__kmpc_distribute_for_static_loop_##suffix),
-
 const cpu_import gpu_runtime_imports[] = {
-    REPLACE(__kmpc_target_init),
-    REPLACE(__kmpc_target_deinit),
-    REPLACE(__kmpc_parallel_51),
-    {"__kmpc_parallel_60", (void *)device___kmpc_parallel_51, false},
-    KMP_LOOP_TYPES(LOOP_IMPORTS){0},
+#define GPU_RUNTIME(symbol) REPLACE(symbol),
+#include "abi/gpu_runtime.def"
+    {0},
 };

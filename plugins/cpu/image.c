@@ -30,13 +30,13 @@ static bool holds(const sluice_image *file, uint64_t offset, uint64_t bytes) {
 
 sluice_status image_check(const sluice_image *file) {
   if (!holds(file, 0, sizeof(Elf64_Ehdr)))
-    return cpu_host->fail(SLUICE_INVALID, "the device image is too short to be an ELF file");
+    return PLUGIN_FAIL(SLUICE_INVALID, "the device image is too short to be an ELF file");
   Elf64_Ehdr header = file_header(file);
   if (header.e_machine != EM_X86_64 || header.e_type != ET_DYN)
-    return cpu_host->fail(SLUICE_UNSUPPORTED,
-                          "the CPU device runs x86-64 shared objects, but the image has ELF "
-                          "machine %u and type %u",
-                          header.e_machine, header.e_type);
+    return PLUGIN_FAIL(SLUICE_UNSUPPORTED,
+                       "the CPU device runs x86-64 shared objects, but the image has ELF "
+                       "machine %u and type %u",
+                       header.e_machine, header.e_type);
   bool whole = header.e_phentsize == sizeof(Elf64_Phdr) &&
                holds(file, header.e_phoff, header.e_phnum * sizeof(Elf64_Phdr));
   for (int i = 0; whole && i < header.e_phnum; i++) {
@@ -44,8 +44,8 @@ sluice_status image_check(const sluice_image *file) {
     whole = !segment.p_filesz || holds(file, segment.p_offset, segment.p_filesz);
   }
   if (!whole)
-    return cpu_host->fail(SLUICE_INVALID,
-                          "the x86-64 device image is cut short or damaged; rebuild the program");
+    return PLUGIN_FAIL(SLUICE_INVALID,
+                       "the x86-64 device image is cut short or damaged; rebuild the program");
   return SLUICE_OK;
 }
 
@@ -121,14 +121,14 @@ static bool find_unused_name(cpu_image *image, char *name, size_t room) {
 static sluice_status load(const sluice_image *file, cpu_image *image) {
   char name[64];
   if (!copy_to_memory_file(file, image) || !find_unused_name(image, name, sizeof name))
-    return cpu_host->fail(SLUICE_FAILED,
-                          "cannot make a file in memory for the x86-64 device image, which needs "
-                          "a free descriptor and /proc: %s",
-                          strerror(errno));
+    return PLUGIN_FAIL(SLUICE_FAILED,
+                       "cannot make a file in memory for the x86-64 device image, which needs "
+                       "a free descriptor and /proc: %s",
+                       strerror(errno));
   struct link_map *map;
   image->handle = dlopen(name, RTLD_NOW | RTLD_LOCAL);
   if (!image->handle || dlinfo(image->handle, RTLD_DI_LINKMAP, (void *)&map) != 0)
-    return cpu_host->fail(SLUICE_FAILED, "cannot load the x86-64 device image: %s", dlerror());
+    return PLUGIN_FAIL(SLUICE_FAILED, "cannot load the x86-64 device image: %s", dlerror());
   image->base = (char *)map->l_addr;
   return SLUICE_OK;
 }
@@ -198,8 +198,8 @@ static void rebind_table(const cpu_image *image, int tag, int size_tag,
 static sluice_status protect_relro(const cpu_image *image, int protection) {
   size_t bytes = image->relro_end - image->relro_start;
   if (bytes && mprotect(image->base + image->relro_start, bytes, protection) != 0)
-    return cpu_host->fail(SLUICE_FAILED, "cannot bind the x86-64 device image's imports: %s",
-                          strerror(errno));
+    return PLUGIN_FAIL(SLUICE_FAILED, "cannot bind the x86-64 device image's imports: %s",
+                       strerror(errno));
   return SLUICE_OK;
 }
 

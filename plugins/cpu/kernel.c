@@ -17,6 +17,10 @@
 
 /* Reading the precise clock twice would show in a shorter run. */
 #define TIMED_WORK_NS 2000.0F
+/* So a kernel gets its second thread just where it stops being short. */
+#define WORK_NS_PER_THREAD (SHORT_WORK_NS / 2)
+/* Below this, a thread gains more from finding its last part still in its cache. */
+#define BALANCED_WORK_NS 200000.0F
 /* libomp's barriers can make a short kernel look this long, so it is tried alone now and then. */
 #define DOUBTFUL_WORK_NS 500000.0F
 
@@ -53,7 +57,7 @@ static int clause_value(uint32_t asked) {
 }
 
 static inline __attribute__((always_inline)) void execute(const cpu_launch *launch, cpu_run *run,
-                                                          int width) {
+                                                          int width, bool balances) {
   const sluice_kernel *kernel = launch->kernel;
   int threads = clause_value(launch->threads);
   /* Without a loop, each thread may have a part of its own to play. */
@@ -61,6 +65,7 @@ static inline __attribute__((always_inline)) void execute(const cpu_launch *laun
   *run = (cpu_run){.module = kernel->module,
                    .trip_count = launch->trip_count,
                    .width = width,
+                   .balances = balances,
                    .keeps_shape = keeps_shape,
                    .threads_asked = threads > 1};
   cpu_context context = {.run = run,
@@ -105,8 +110,8 @@ static void learn_habits(sluice_kernel *kernel, const cpu_run *run, cpu_habits b
 static int choose_width(const sluice_kernel *kernel, float expected_ns) {
   if (expected_ns < DOUBTFUL_WORK_NS && LOAD(kernel->libomp_runs) % RUNS_BETWEEN_SOLO_TRIALS == 3)
     return 1;
-  int most = at_most(cpu_default_threads, cpu_host->processors);
-  float worth = expected_ns / SHORT_WORK_NS;
+  int most = at_most(cpu_default_threads, plugin_host->processors);
+  float worth = expected_ns / WORK_NS_PER_THREAD;
   return worth >= (float)most ? most : at_least((int)worth, 1);
 }
 
@@ -119,8 +124,10 @@ static __attribute__((noinline)) void run_timed(const cpu_launch *launch, float 
     crew_begin_long_work();
   cpu_habits before = this_thread.habits;
   cpu_run run;
+  int width = choose_width(kernel, expected_ns);
+  bool balances = width > 1 && expected_ns >= BALANCED_WORK_NS && kernel->module->has_dynamic_loop;
   int64_t start = now_ns();
-  execute(launch, &run, choose_width(kernel, expected_ns));
+  execute(launch, &run, width, balances);
   int64_t work_ns = now_ns() - start + run.saved_ns;
   if (is_long)
     crew_end_long_work();
@@ -146,7 +153,7 @@ void kernel_run(const cpu_launch *launch) {
   }
   cpu_run run;
   int64_t start = clock_ns(CLOCK_MONOTONIC_COARSE);
-  execute(launch, &run, 1);
+  execute(launch, &run, 1, false);
   int64_t coarse_ns = clock_ns(CLOCK_MONOTONIC_COARSE) - start;
   if (coarse_ns)
     notice_tick(launch, coarse_ns);

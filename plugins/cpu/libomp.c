@@ -7,50 +7,55 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum {
-  TASK_IS_TIED = 1,
-  TASK_BYTES = 40,
-  /* libomp's workers would otherwise spin for 200 ms after every kernel. */
-  WORKER_SPIN_MS = 1,
-};
+/* libomp's workers would otherwise spin for 200 ms after every kernel. */
+enum { WORKER_SPIN_MS = 1 };
 
 libomp_functions libomp;
-const kmp_location unknown_location = {.flags = 2, .source = ";unknown;unknown;0;0;;"};
+const kmp_ident unknown_location = {.flags = 2, .source = ";unknown;unknown;0;0;;"};
 
-static void *find(void *image, const char *name) {
-  void *function = dlsym(RTLD_DEFAULT, name);
-  return function ? function : dlsym(image, name);
+static void *_Atomic library;
+
+/* The library that defines a routine which no front over libomp has reason to wrap. It stays loaded
+ * even if the image was all that held it. */
+static void *open_library(void *image) {
+  void *routine = dlsym(RTLD_DEFAULT, "omp_get_level");
+  Dl_info where;
+  if (!routine)
+    routine = dlsym(image, "omp_get_level");
+  if (!routine || !dladdr(routine, &where))
+    return NULL;
+  return dlopen(where.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
 }
 
 bool libomp_find(void *image) {
   static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-  static _Atomic bool found;
-  if (found)
+  if (library)
     return true;
   /* The loader's lock is not taken under ours: a library's constructor may be loading an image. */
+  void *found = open_library(image);
+  if (!found)
+    return false;
   libomp_functions functions;
-#define KMP_FUNCTION(result, name, ...) functions.name = find(image, #name);
+#define KMP_FUNCTION(result, name, ...) functions.name = dlsym(found, #name);
 #include "libomp.def"
 #undef KMP_FUNCTION
-  Dl_info library;
-  if (!functions.omp_get_level || !dladdr((void *)functions.omp_get_level, &library))
-    return false;
-  /* The image may be all that holds the library. */
-  void *handle = dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
-  if (handle)
-    dlclose(handle);
   pthread_mutex_lock(&lock);
-  if (!found)
+  if (!library) {
     libomp = functions;
-  found = true;
+    library = found;
+  }
   pthread_mutex_unlock(&lock);
   return true;
+}
+
+void *libomp_entry_point(const char *name) {
+  return dlsym(library, name);
 }
 
 static void introduce_thread(void) {
   /* Under OMP_PROC_BIND this query binds a new thread to the first place, like all before it. */
   libomp.omp_get_max_threads();
-  cpu_host->place_thread("");
+  plugin_host->place_thread("");
   libomp.kmp_set_blocktime(WORKER_SPIN_MS);
   this_thread.known_to_libomp = true;
 }
@@ -58,9 +63,9 @@ static void introduce_thread(void) {
 static void run_in_task(void (*body)(void *), void *argument) {
   if (this_thread.belongs_to_plugin && !this_thread.known_to_libomp)
     introduce_thread();
-  const kmp_location *at = &unknown_location;
+  const kmp_ident *at = &unknown_location;
   int32_t thread = libomp.__kmpc_global_thread_num(at);
-  void *task = libomp.__kmpc_omp_task_alloc(KMP_PASS, TASK_IS_TIED, TASK_BYTES, 0, NULL);
+  void *task = libomp.__kmpc_omp_task_alloc(KMP_PASS, KMP_TASK_TIED, sizeof(kmp_task), 0, NULL);
   libomp.__kmpc_omp_task_begin_if0(KMP_PASS, task);
   body(argument);
   libomp.__kmpc_omp_taskwait(KMP_PASS);

@@ -1,20 +1,18 @@
-/* The functions of the process's libomp that kernels may end up in. */
+/* The functions of the process's libomp that kernels may end up in. They are LLVM's own: Sluice's
+ * front would take a kernel's tasks and waits for those of the host thread that happens to run it.
+ */
 #ifndef CPU_LIBOMP_H
 #define CPU_LIBOMP_H
 
+#include "abi/kmp.h"
 #include "device.h"
 
-typedef struct kmp_location {
-  int32_t reserved, flags, more_reserved[2];
-  const char *source;
-} kmp_location;
-
 /* An outlined region: (int32_t *global_thread, int32_t *thread, one word per captured value). */
-typedef void (*kmp_microtask)(void);
+typedef void (*outlined_function)(void);
 typedef void (*kmp_combiner)(void *, void *);
 
 /* The leading parameters of most entry points, and the arguments that pass them on. */
-#define KMP_CALLER const kmp_location *at, int32_t thread
+#define KMP_CALLER const kmp_ident *at, int32_t thread
 #define KMP_PASS at, thread
 
 /* X(suffix, type of the bounds, type of the stride) */
@@ -38,11 +36,13 @@ typedef struct libomp_functions {
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 extern libomp_functions libomp;
-extern const kmp_location unknown_location;
+extern const kmp_ident unknown_location;
 
 /* Fills `libomp`, once. `image` is a loaded image that imports from it. False if it is not there.
  */
 bool libomp_find(void *image);
+/* After libomp_find. Null if libomp has no such function. */
+void *libomp_entry_point(const char *name);
 
 /* Calls body(argument) in a task that libomp sees outside every parallel region, with ICVs of its
  * own. That is on another thread if the caller is inside one. The context goes along. */

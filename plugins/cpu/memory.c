@@ -35,9 +35,9 @@ sluice_status memory_allocate(sluice_device *device, sluice_memory kind, size_t 
   void *block;
   if (bytes > capacity || in_use > capacity - bytes ||
       posix_memalign(&block, ALIGNMENT, bytes ? bytes : 1) != 0)
-    return cpu_host->fail(SLUICE_NO_MEMORY,
-                          "the CPU device is out of memory: %zu bytes wanted, %zu of %zu in use",
-                          bytes, (size_t)in_use, (size_t)capacity);
+    return PLUGIN_FAIL(SLUICE_NO_MEMORY,
+                       "the CPU device is out of memory: %zu bytes wanted, %zu of %zu in use",
+                       bytes, (size_t)in_use, (size_t)capacity);
   allocated_bytes += malloc_usable_size(block);
   size_t to_huge_page = -(uintptr_t)block % HUGE_PAGE;
   if (bytes >= to_huge_page + HUGE_PAGE)
@@ -74,7 +74,7 @@ void memory_copy(void *to, const void *from, size_t bytes) {
       memmove(to, from, bytes);
     return;
   }
-  int threads = at_most(worth < COPY_THREADS ? (int)worth : COPY_THREADS, cpu_host->processors);
+  int threads = at_most(worth < COPY_THREADS ? (int)worth : COPY_THREADS, plugin_host->processors);
   crew_begin_long_work();
   crew_share(threads, threads, copy_part, &(shared_copy){to, from, bytes, threads});
   crew_end_long_work();

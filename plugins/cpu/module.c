@@ -12,23 +12,27 @@ static void *choose_binding(void *argument, const char *name) {
   sluice_module *module = argument;
   if (!import_is_openmp(name))
     return NULL;
-  module->uses_openmp = true;
+  if (!libomp_find(module->image.handle)) {
+    module->lacks_libomp = true;
+    return NULL;
+  }
   const cpu_import *import = import_find(name);
   if (!import) {
     module->runs_solo = false;
-    return NULL;
+    return strstr(name, "__kmpc_") == name ? libomp_entry_point(name) : NULL;
   }
   module->asks_shape |= import->tells_shape;
   module->has_ordered |= strcmp(name, "__kmpc_ordered") == 0;
+  module->has_dynamic_loop |= strstr(name, "__kmpc_dispatch_init") == name;
   return import->replacement;
 }
 
 static sluice_status bind_imports(sluice_module *module) {
   module->runs_solo = true;
   SLUICE_TRY(image_rebind(&module->image, choose_binding, module));
-  if (module->uses_openmp && !libomp_find(module->image.handle))
-    return cpu_host->fail(SLUICE_UNSUPPORTED,
-                          "the x86-64 device image calls OpenMP, but libomp is not loaded");
+  if (module->lacks_libomp)
+    return PLUGIN_FAIL(SLUICE_UNSUPPORTED,
+                       "the x86-64 device image calls OpenMP, but libomp is not loaded");
   return SLUICE_OK;
 }
 
@@ -39,7 +43,7 @@ sluice_status module_load(sluice_device *device, const sluice_image *file, sluic
   sluice_module *module = calloc(1, sizeof *module);
   if (!module) {
     image_close(&image);
-    return cpu_host->fail(SLUICE_NO_MEMORY, "no memory to load the x86-64 device image");
+    return PLUGIN_FAIL(SLUICE_NO_MEMORY, "no memory to load the x86-64 device image");
   }
   module->image = image;
   sluice_status status = bind_imports(module);
@@ -54,7 +58,7 @@ sluice_status module_variable(sluice_module *module, const char *name, void **ad
                               size_t *bytes) {
   void *variable = image_symbol(&module->image, name, bytes);
   if (!variable)
-    return cpu_host->fail(SLUICE_NOT_FOUND, "the x86-64 device image has no variable %s", name);
+    return PLUGIN_FAIL(SLUICE_NOT_FOUND, "the x86-64 device image has no variable %s", name);
   *address = variable;
   return SLUICE_OK;
 }
@@ -70,10 +74,10 @@ static bool has_kernel_environment(const sluice_module *module, const char *name
 sluice_status module_kernel(sluice_module *module, const char *name, sluice_kernel **found) {
   void *entry = image_symbol(&module->image, name, NULL);
   if (!entry)
-    return cpu_host->fail(SLUICE_NOT_FOUND, "the x86-64 device image has no kernel %s", name);
+    return PLUGIN_FAIL(SLUICE_NOT_FOUND, "the x86-64 device image has no kernel %s", name);
   sluice_kernel *kernel = aligned_alloc(CACHE_LINE, sizeof *kernel);
   if (!kernel)
-    return cpu_host->fail(SLUICE_NO_MEMORY, "no memory for the kernel %s", name);
+    return PLUGIN_FAIL(SLUICE_NO_MEMORY, "no memory for the kernel %s", name);
   kernel_init(kernel, module, (void (*)(void))entry, has_kernel_environment(module, name));
   kernel->next = atomic_exchange(&module->kernels, kernel);
   *found = kernel;

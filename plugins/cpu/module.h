@@ -6,10 +6,11 @@
 
 struct sluice_module {
   int device_number, device_count;
-  bool uses_openmp;
+  bool lacks_libomp;
   bool runs_solo;   /* the plugin can serve all its imports without libomp knowing the thread */
   bool asks_shape;  /* it imports a routine that tells the numbers of teams or threads */
   bool has_ordered; /* some ordered construct */
+  bool has_dynamic_loop; /* some loop whose iterations go to whoever is free */
   bool started;
   sluice_kernel *_Atomic kernels;
   cpu_image image;

@@ -7,7 +7,7 @@
 #include <string.h>
 
 typedef struct fork_plan {
-  const kmp_location *at;
+  const kmp_ident *at;
   const cpu_region *region;
   cpu_context *context;
   int threads;
@@ -38,7 +38,7 @@ static void fork_in_libomp(void *argument) {
   if (plan->threads)
     libomp.__kmpc_push_num_threads(plan->at, libomp.__kmpc_global_thread_num(plan->at),
                                    plan->threads);
-  libomp.__kmpc_fork_call(plan->at, 1, (kmp_microtask)thread_main, plan);
+  libomp.__kmpc_fork_call(plan->at, 1, (outlined_function)thread_main, plan);
 }
 
 static inline int choose_thread_count(cpu_context *context) {
@@ -54,7 +54,7 @@ static inline int choose_thread_count(cpu_context *context) {
   return at_most(asked, context->thread_cap);
 }
 
-static void fork_outermost(const kmp_location *at, const cpu_region *region, int threads) {
+static void fork_outermost(const kmp_ident *at, const cpu_region *region, int threads) {
   cpu_context *outer = this_thread.context, inner = *outer;
   inner.in_libomp = inner.shared = true;
   fork_plan plan = {at, region, &inner, threads, 0};
@@ -68,7 +68,7 @@ static void fork_outermost(const kmp_location *at, const cpu_region *region, int
   outer->run->saved_ns += plan.work_ns - (now_ns() - start);
 }
 
-static inline void run_parallel(const kmp_location *at, const cpu_region *region) {
+static inline void run_parallel(const kmp_ident *at, const cpu_region *region) {
   cpu_context *context = this_thread.context;
   if (context->shared) {
     fork_in_libomp(&(fork_plan){.at = at, .region = region, .context = context});
@@ -87,11 +87,11 @@ static inline void run_parallel(const kmp_location *at, const cpu_region *region
   context->set_threads = set_threads;
 }
 
-void region_run_parallel(const kmp_location *at, const cpu_region *region) {
+void region_run_parallel(const kmp_ident *at, const cpu_region *region) {
   run_parallel(at, region);
 }
 
-static void device___kmpc_fork_call(const kmp_location *at, int32_t count, kmp_microtask body,
+static void device___kmpc_fork_call(const kmp_ident *at, int32_t count, outlined_function body,
                                     ...) {
   OUTLINED_REGION(region, body, count);
   run_parallel(at, &region);
@@ -126,7 +126,7 @@ static void device___kmpc_end_serialized_parallel(KMP_CALLER) {
     this_thread.context->solo_levels--;
 }
 
-static int32_t device___kmpc_global_thread_num(const kmp_location *at) {
+static int32_t device___kmpc_global_thread_num(const kmp_ident *at) {
   return this_thread.context->in_libomp ? libomp.__kmpc_global_thread_num(at) : 0;
 }
 

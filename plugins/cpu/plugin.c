@@ -8,9 +8,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#define ARCHITECTURE "x86-64"
+
 enum { DEFAULT_DEVICES = 4, FEWEST_STREAMS = 4, MOST_STREAMS = 16, VENDOR_LLVM = 10 };
 
-const sluice_host *cpu_host;
 int cpu_default_threads;
 
 static _Atomic int open_devices;
@@ -20,12 +21,19 @@ static _Atomic int open_devices;
 static int default_threads(void) {
   const char *setting = getenv("OMP_NUM_THREADS");
   long threads = setting ? strtol(setting, NULL, 10) : 0;
-  return threads > 0 && threads <= INT_MAX ? (int)threads : at_least(cpu_host->processors, 1);
+  return threads > 0 && threads <= INT_MAX ? (int)threads : at_least(plugin_host->processors, 1);
+}
+
+static void forget_threads(void) {
+  streams_forget_threads();
+  crew_forget_threads();
 }
 
 static sluice_status open_plugin(const sluice_host *host, int *device_count) {
-  cpu_host = host;
+  plugin_host = host;
   cpu_default_threads = default_threads();
+  if (pthread_atfork(NULL, NULL, forget_threads) != 0)
+    return PLUGIN_NO_HOST_MEMORY();
   *device_count = host->cpu_devices > 0 ? host->cpu_devices : DEFAULT_DEVICES;
   return SLUICE_OK;
 }
@@ -33,9 +41,9 @@ static sluice_status open_plugin(const sluice_host *host, int *device_count) {
 static sluice_status describe(int index, sluice_device_info *info) {
   *info = (sluice_device_info){
       .name = "CPU",
-      .architecture = "x86-64",
+      .architecture = ARCHITECTURE,
       .memory_bytes = memory_capacity(),
-      .compute_streams = at_most(at_least(cpu_host->processors, FEWEST_STREAMS), MOST_STREAMS),
+      .compute_streams = at_most(at_least(plugin_host->processors, FEWEST_STREAMS), MOST_STREAMS),
       .copies_pageable = true,
       .reaches_host_memory = true,
       .vendor = VENDOR_LLVM};
@@ -48,10 +56,15 @@ static sluice_status image_fits(int index, const sluice_image *image) {
   return image_check(image);
 }
 
+static void image_architecture(const sluice_image *image, char *text, size_t room) {
+  (void)image;
+  snprintf(text, room, ARCHITECTURE);
+}
+
 static sluice_status device_open(int index, sluice_device **opened) {
   sluice_device *device = malloc(sizeof *device);
   if (!device)
-    return cpu_host->fail(SLUICE_NO_MEMORY, "no memory to open CPU device %d", index);
+    return PLUGIN_FAIL(SLUICE_NO_MEMORY, "no memory to open CPU device %d", index);
   *device = (sluice_device){.streams_lock = PTHREAD_MUTEX_INITIALIZER};
   open_devices++;
   *opened = device;
@@ -104,5 +117,6 @@ __attribute__((visibility("default"))) const sluice_plugin sluice_plugin_table =
     .mark = mark,
     .poll = poll_stream,
     .sync = stream_sync,
+    .image_architecture = image_architecture,
     .stop_threads = stop_threads,
 };

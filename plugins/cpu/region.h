@@ -48,6 +48,6 @@ void region_run_teams(const cpu_region *region, bool outlined);
 void region_push_threads(KMP_CALLER, int32_t threads);
 
 /* Runs an outlined region once per thread, with the clause pushed to the caller's context. */
-void region_run_parallel(const kmp_location *at, const cpu_region *region);
+void region_run_parallel(const kmp_ident *at, const cpu_region *region);
 
 #endif

@@ -32,7 +32,7 @@ typedef struct cpu_stream {
   wakeup work;
   _Atomic int watchers; /* threads that are here on behalf of another stream */
   _Atomic bool stopping;
-  _Atomic bool has_thread;
+  _Atomic unsigned thread_generation; /* 0 without a thread */
   pthread_t thread;
   sluice_device *device;
   LIST_ENTRY(cpu_stream) link;
@@ -40,6 +40,9 @@ typedef struct cpu_stream {
   queue operations;
   pthread_mutex_t take_lock;
 } cpu_stream;
+
+/* Threads do not survive a fork. */
+static unsigned process_generation = 1;
 
 /* What a thread is willing to run. */
 typedef enum reach { SHORT_WORK, SOLO_WORK, ANY_WORK } reach;
@@ -165,14 +168,22 @@ static void thread_main(void *argument) {
   }
 }
 
+static bool has_thread(const cpu_stream *s) {
+  return s->thread_generation == process_generation;
+}
+
+void streams_forget_threads(void) {
+  process_generation++;
+}
+
 static void stop_thread(cpu_stream *s) {
-  if (!s->has_thread)
+  if (!has_thread(s))
     return;
   s->stopping = true;
   wakeup_notify(&s->work);
   pthread_join(s->thread, NULL);
   s->stopping = false;
-  s->has_thread = false;
+  s->thread_generation = 0;
 }
 
 static inline uint64_t next_position(const cpu_stream *s) {
@@ -188,13 +199,13 @@ static inline bool can_start(const cpu_stream *s, uint64_t position) {
 }
 
 static sluice_status reserve(cpu_stream *s, size_t words, operation **op) {
-  if (!s->has_thread) {
-    SLUICE_TRY(cpu_host->start_thread(&s->thread, "sluice-cpu", "", thread_main, s));
-    s->has_thread = true;
+  if (!has_thread(s)) {
+    SLUICE_TRY(plugin_host->start_thread(&s->thread, "sluice-cpu", "", thread_main, s));
+    s->thread_generation = process_generation;
   }
   *op = queue_reserve(&s->operations, words);
   if (!*op)
-    return cpu_host->fail(SLUICE_NO_MEMORY, "no memory to queue work on the CPU device");
+    return PLUGIN_FAIL(SLUICE_NO_MEMORY, "no memory to queue work on the CPU device");
   (*op)->position = next_position(s);
   return SLUICE_OK;
 }
@@ -232,14 +243,15 @@ static inline size_t word_room(const sluice_launch *launch) {
 
 static inline cpu_launch describe_launch(const sluice_launch *launch, void **words) {
   words[0] = NULL; /* the launch environment, which only GPU code reads */
+  uint32_t first = !launch->without_environment;
   for (uint32_t i = 0; i < launch->argument_count; i++)
-    words[1 + i] = launch->bases[i];
+    words[first + i] = launch->bases[i];
   return (cpu_launch){.kernel = launch->kernel,
                       .trip_count = launch->trip_count,
                       .teams = launch->teams[0],
                       .threads = launch->threads[0],
                       .has_teams = launch->has_teams,
-                      .word_count = 1 + launch->argument_count,
+                      .word_count = first + launch->argument_count,
                       .words = words};
 }
 
@@ -295,7 +307,7 @@ sluice_status stream_create(sluice_device *device, sluice_stream_kind kind, slui
                       .take_lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP};
   if (!s || !queue_init(&s->operations)) {
     free(s);
-    return cpu_host->fail(SLUICE_NO_MEMORY, "no memory for a stream of the CPU device");
+    return PLUGIN_FAIL(SLUICE_NO_MEMORY, "no memory for a stream of the CPU device");
   }
   pthread_mutex_lock(&device->streams_lock);
   LIST_INSERT_HEAD(&device->streams, s, link);

@@ -6,6 +6,8 @@
 sluice_status stream_create(sluice_device *device, sluice_stream_kind kind, sluice_stream **made);
 void stream_destroy(sluice_stream *stream);
 void streams_stop_threads(sluice_device *device);
+/* In the child of a fork. */
+void streams_forget_threads(void);
 
 sluice_status stream_copy(sluice_stream *stream, const sluice_copy *copy);
 sluice_status stream_launch(sluice_stream *stream, const sluice_launch *launch);

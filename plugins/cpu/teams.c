@@ -5,6 +5,8 @@
 #include "module.h"
 #include "region.h"
 
+enum { TEAMS_PER_THREAD_TO_BALANCE = 8 };
+
 typedef struct league {
   const cpu_region *region;
   bool outlined;
@@ -19,6 +21,8 @@ static int choose_team_count(const cpu_run *run, int asked, int threads) {
   if (!asked && run->keeps_shape && run->threads_asked)
     return 1;
   /* One team of one thread per processor is the cheapest way through a distributed loop. */
+  if (run->balances && !run->keeps_shape)
+    threads *= TEAMS_PER_THREAD_TO_BALANCE;
   int teams = run->trip_count < (uint64_t)threads ? (int)run->trip_count : threads;
   return asked ? at_most(teams, asked) : teams;
 }
@@ -29,7 +33,7 @@ static cpu_context first_team(cpu_context *outer) {
   outer->pushed_teams = outer->pushed_thread_limit = 0;
   int threads = run->width, processors = run->width;
   if (run->keeps_shape || !run->trip_count) {
-    processors = cpu_host->processors;
+    processors = plugin_host->processors;
     threads = at_most(cpu_default_threads, processors);
     if (asked <= 0 && libomp.omp_get_max_teams)
       asked = libomp.omp_get_max_teams();
@@ -89,7 +93,7 @@ void region_run_teams(const cpu_region *region, bool outlined) {
   }
 }
 
-static void device___kmpc_fork_teams(const kmp_location *at, int32_t count, kmp_microtask body,
+static void device___kmpc_fork_teams(const kmp_ident *at, int32_t count, outlined_function body,
                                      ...) {
   (void)at;
   OUTLINED_REGION(region, body, count);

@@ -362,6 +362,27 @@ CHILD(long_loops) {
   CHECK_EQ(run_two_loops(SHORT, true), 2);
 }
 
+/* The first iteration lasts until most of the others are done, so they must not queue behind it. */
+CHILD(uneven_loop) {
+  for (int round = 0; round < 2; round++) {
+    int visits = 0, overtaken = 0;
+#pragma omp target teams distribute parallel for schedule(dynamic) map(visits, overtaken) WHEN
+    for (int i = 0; i < N; i++) {
+      time_t deadline = time(NULL) + PATIENCE_SECONDS;
+      while (round == 1 && i == 0 && !overtaken && time(NULL) <= deadline)
+        overtaken = __atomic_load_n(&visits, __ATOMIC_RELAXED) > N * 3 / 4;
+      visit(&visits, 20 * SLOW);
+    }
+    FINISH
+    CHECK_EQ(overtaken, round);
+  }
+}
+
+CASE(a_dynamic_schedule_evens_out_a_long_distributed_loop) {
+  SKIP_UNLESS(omp_get_num_procs() > 1, "there is one processor");
+  CHECK_CHILD("uneven_loop", "OMP_NUM_THREADS=2");
+}
+
 CASE(loops_use_several_threads_at_first_and_when_they_turn_long) {
   SKIP_UNLESS(omp_get_num_procs() > 1, "there is one processor");
   CHECK_CHILD("long_loops", "OMP_NUM_THREADS=2");

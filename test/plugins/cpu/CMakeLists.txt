@@ -3,7 +3,7 @@ add_library(cpu-test-sticky-image MODULE image.c)
 target_link_options(cpu-test-sticky-image PRIVATE -Wl,-z,nodelete)
 
 add_executable(test-cpu-plugin test_cpu.c)
-target_link_libraries(test-cpu-plugin PRIVATE cmocka Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(test-cpu-plugin PRIVATE plugin-test-host ${CMAKE_DL_LIBS})
 target_compile_definitions(test-cpu-plugin PRIVATE
   PLUGIN_FILE="$<TARGET_FILE:plugin-cpu>"
   IMAGE_FILE="$<TARGET_FILE:cpu-test-image>"

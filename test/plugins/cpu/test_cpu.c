@@ -1,23 +1,19 @@
 /* What the CPU plugin promises beyond the interface: which thread does the work, and that it leaves
  * nothing behind. */
+#include "host.h"
 #include "image.h"
-#include "sluice/plugin.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <glob.h>
 #include <malloc.h>
 #include <sched.h>
-#include <setjmp.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
-#include <cmocka.h>
-
-#define OK(call) assert_int_equal(call, SLUICE_OK)
 /* Repeats `condition` until it holds. The alarm ends a test where it never does. */
 #define EVENTUALLY(condition)                                                                      \
   while (!(condition))                                                                             \
@@ -32,23 +28,12 @@ static sluice_module *module;
 static sluice_kernel *kernel, *other_kernel;
 static sluice_stream *streams[STREAMS], *blocking;
 static struct probe probe;
-static bool refuse_threads;
 
-static sluice_status keep_status(sluice_status status, const char *format, ...) {
-  (void)format;
-  return status;
+static sluice_status refuse_thread(pthread_t *thread, const char *name, const char *pci_address,
+                                   void (*body)(void *), void *argument) {
+  (void)thread, (void)name, (void)pci_address, (void)body, (void)argument;
+  return SLUICE_FAILED;
 }
-
-static sluice_status start_thread(pthread_t *thread, const char *name, const char *pci_address,
-                                  void (*body)(void *), void *argument) {
-  (void)name, (void)pci_address;
-  if (refuse_threads || pthread_create(thread, NULL, (void *)body, argument) != 0)
-    return SLUICE_FAILED;
-  return SLUICE_OK;
-}
-
-static const sluice_host host = {
-    .fail = keep_status, .start_thread = start_thread, .processors = 2};
 
 static sluice_image map_file(const char *path) {
   int file = open(path, O_RDONLY);
@@ -66,21 +51,21 @@ static int open_plugin(void **state) {
   image = map_file(IMAGE_FILE);
   sticky_image = map_file(STICKY_IMAGE_FILE);
   int devices;
-  return plugin ? (int)plugin->open(&host, &devices) : 1;
+  return plugin ? (int)plugin->open(&test_host, &devices) : 1;
 }
 
 static int open_device(void **state) {
   (void)state;
   alarm(TEST_SECONDS);
   probe = (struct probe){0};
-  OK(plugin->device_open(0, &device));
-  OK(plugin->module_load(device, &image, &module));
-  OK(plugin->module_kernel(module, "probe_kernel", &kernel));
-  OK(plugin->module_kernel(module, "other_kernel", &other_kernel));
-  OK(plugin->module_start(module, &(sluice_module_environment){.device_count = 1}));
+  assert_ok(plugin->device_open(0, &device));
+  assert_ok(plugin->module_load(device, &image, &module));
+  assert_ok(plugin->module_kernel(module, "probe_kernel", &kernel));
+  assert_ok(plugin->module_kernel(module, "other_kernel", &other_kernel));
+  assert_ok(plugin->module_start(module, &(sluice_module_environment){.device_count = 1}));
   for (int i = 0; i < STREAMS; i++)
-    OK(plugin->stream_create(device, SLUICE_STREAM_COMPUTE, &streams[i]));
-  OK(plugin->stream_create(device, SLUICE_STREAM_BLOCKING, &blocking));
+    assert_ok(plugin->stream_create(device, SLUICE_STREAM_COMPUTE, &streams[i]));
+  assert_ok(plugin->stream_create(device, SLUICE_STREAM_BLOCKING, &blocking));
   return 0;
 }
 
@@ -111,7 +96,7 @@ static sluice_status launch(sluice_stream *stream, sluice_kernel *which, struct 
 }
 
 static bool runs_in_place(sluice_stream *stream, uint64_t trips) {
-  OK(launch(stream, kernel, &probe, trips));
+  assert_ok(launch(stream, kernel, &probe, trips));
   bool complete = stream->completed == stream->submitted;
   watch_until_idle(stream);
   return complete && pthread_equal(probe.thread, pthread_self());
@@ -177,15 +162,24 @@ TEST(a_blocking_stream_needs_no_thread) {
   probe.sleep_ns = LONG_NS / 10;
   assert_true(runs_in_place(blocking, 0));
   assert_true(runs_in_place(blocking, 0));
-  OK(plugin->copy(blocking, &(sluice_copy){.to = to, .from = from, .bytes = sizeof to}));
+  assert_ok(plugin->copy(blocking, &(sluice_copy){.to = to, .from = from, .bytes = sizeof to}));
   assert_int_equal(blocking->completed, 3);
   assert_string_equal(to, "data");
   assert_true(count_threads() <= threads);
 }
 
+TEST(a_legacy_kernel_gets_no_leading_parameter) {
+  assert_ok(plugin->launch(blocking, &(sluice_launch){.kernel = kernel,
+                                                      .without_environment = true,
+                                                      .argument_count = 2,
+                                                      .bases = (void *[]){NULL, &probe},
+                                                      .offsets = (ptrdiff_t[]){0, 0}}));
+  assert_int_equal(probe.runs, 1);
+}
+
 TEST(a_small_copy_is_done_in_place) {
   int from = 7, to = 0;
-  OK(plugin->copy(streams[0], &(sluice_copy){.to = &to, .from = &from, .bytes = sizeof to}));
+  assert_ok(plugin->copy(streams[0], &(sluice_copy){.to = &to, .from = &from, .bytes = sizeof to}));
   assert_int_equal(streams[0]->completed, 1);
   assert_int_equal(to, 7);
 }
@@ -196,12 +190,12 @@ TEST(a_large_copy_is_whole_whether_or_not_it_overlaps) {
   for (uint32_t i = 0; i < WORDS; i++)
     words[i] = i;
   sluice_copy copy = {.to = words + WORDS, .from = words, .bytes = WORDS * sizeof *words};
-  OK(plugin->copy(streams[0], &copy));
-  OK(plugin->sync(streams[0], 1, false));
+  assert_ok(plugin->copy(streams[0], &copy));
+  assert_ok(plugin->sync(streams[0], 1, false));
   assert_memory_equal(words, words + WORDS, copy.bytes);
   copy.to = words + 1;
-  OK(plugin->copy(streams[0], &copy));
-  OK(plugin->sync(streams[0], 2, false));
+  assert_ok(plugin->copy(streams[0], &copy));
+  assert_ok(plugin->sync(streams[0], 2, false));
   for (uint32_t i = 0; i < WORDS; i++)
     assert_int_equal(words[i + 1], i);
 }
@@ -209,8 +203,8 @@ TEST(a_large_copy_is_whole_whether_or_not_it_overlaps) {
 /* Adds a link to a chain that hops from stream to stream, and returns that link's stream. */
 static sluice_stream *extend_chain(int link) {
   sluice_stream *before = streams[link % STREAMS], *stream = streams[(link + 1) % STREAMS];
-  OK(plugin->wait(stream, before, before->submitted));
-  OK(launch(stream, kernel, &probe, 0));
+  assert_ok(plugin->wait(stream, before, before->submitted));
+  assert_ok(launch(stream, kernel, &probe, 0));
   return stream;
 }
 
@@ -219,7 +213,7 @@ static void build_backlog(int links) {
   static struct probe obstacle;
   obstacle = (struct probe){.held = true, .sleep_ns = LONG_NS / 10};
   int runs = probe.runs;
-  OK(launch(streams[0], other_kernel, &obstacle, 0));
+  assert_ok(launch(streams[0], other_kernel, &obstacle, 0));
   for (int link = 0; link < links; link++)
     extend_chain(link);
   assert_int_equal(probe.runs, runs);
@@ -245,9 +239,9 @@ TEST(a_submitter_that_never_pauses_gets_back_to_running_in_place) {
 static size_t heap_growth_for_backlog(sluice_kernel *first, int launches) {
   struct probe obstacle = {.held = true};
   size_t before = mallinfo2().uordblks;
-  OK(launch(streams[0], first, &obstacle, 0));
+  assert_ok(launch(streams[0], first, &obstacle, 0));
   for (int i = 0; i < launches; i++)
-    OK(launch(streams[0], first, &probe, 0));
+    assert_ok(launch(streams[0], first, &probe, 0));
   size_t growth = mallinfo2().uordblks - before;
   obstacle.held = false;
   watch_until_idle(streams[0]);
@@ -273,10 +267,26 @@ TEST(idle_threads_sleep_and_can_be_stopped) {
   }
 }
 
+TEST(a_forked_child_starts_threads_of_its_own) {
+  assert_false(runs_in_place(streams[0], 0));
+  EVENTUALLY(count_sleeping_threads() == count_threads() - 1);
+  pid_t child = fork();
+  if (child == 0) {
+    alarm(TEST_SECONDS / 2);
+    launch(streams[0], other_kernel, &probe, 0);
+    watch_until_idle(streams[0]);
+    _exit(probe.runs != 2);
+  }
+  int status;
+  assert_int_equal(waitpid(child, &status, 0), child);
+  assert_int_equal(status, 0);
+}
+
 TEST(a_thread_that_cannot_start_fails_the_launch_only) {
-  refuse_threads = true;
+  sluice_host usual = test_host;
+  test_host.start_thread = refuse_thread;
   sluice_status status = launch(streams[0], kernel, &probe, 0);
-  refuse_threads = false;
+  test_host = usual;
   assert_int_equal(status, SLUICE_FAILED);
   assert_int_equal(streams[0]->submitted, 0);
   assert_false(runs_in_place(streams[0], 0));
@@ -289,8 +299,8 @@ TEST(an_image_that_cannot_be_unloaded_is_not_taken_for_the_next) {
     sluice_module *loaded;
     void *counter;
     size_t bytes;
-    OK(plugin->module_load(device, &sticky_image, &loaded));
-    OK(plugin->module_variable(loaded, "counter", &counter, &bytes));
+    assert_ok(plugin->module_load(device, &sticky_image, &loaded));
+    assert_ok(plugin->module_variable(loaded, "counter", &counter, &bytes));
     assert_int_equal((*(int *)counter)++, 0);
     plugin->module_unload(loaded);
   }
@@ -313,7 +323,7 @@ TEST(a_truncated_image_is_refused) {
 TEST(all_allocations_together_stay_within_the_machines_memory) {
   enum { PARTS = 16 };
   sluice_device_info info;
-  OK(plugin->describe(0, &info));
+  assert_ok(plugin->describe(0, &info));
   void *parts[PARTS + 1];
   int count = 0;
   while (count <= PARTS && plugin->allocate(device, SLUICE_MEMORY_DEVICE, info.memory_bytes / PARTS,
@@ -322,7 +332,7 @@ TEST(all_allocations_together_stay_within_the_machines_memory) {
   assert_in_range(count, 1, PARTS);
   while (count)
     plugin->release(device, SLUICE_MEMORY_DEVICE, parts[--count]);
-  OK(plugin->allocate(device, SLUICE_MEMORY_DEVICE, info.memory_bytes / PARTS, parts));
+  assert_ok(plugin->allocate(device, SLUICE_MEMORY_DEVICE, info.memory_bytes / PARTS, parts));
   plugin->release(device, SLUICE_MEMORY_DEVICE, parts[0]);
 }
 
@@ -334,11 +344,13 @@ int main(void) {
       ON_DEVICE(a_kernel_that_turns_long_goes_back_to_the_thread),
       ON_DEVICE(many_more_trips_go_to_the_thread),
       ON_DEVICE(a_blocking_stream_needs_no_thread),
+      ON_DEVICE(a_legacy_kernel_gets_no_leading_parameter),
       ON_DEVICE(a_small_copy_is_done_in_place),
       ON_DEVICE(a_large_copy_is_whole_whether_or_not_it_overlaps),
       ON_DEVICE(a_submitter_that_never_pauses_gets_back_to_running_in_place),
       ON_DEVICE(a_second_backlog_allocates_nothing),
       ON_DEVICE(idle_threads_sleep_and_can_be_stopped),
+      ON_DEVICE(a_forked_child_starts_threads_of_its_own),
       ON_DEVICE(a_thread_that_cannot_start_fails_the_launch_only),
       ON_DEVICE(an_image_that_cannot_be_unloaded_is_not_taken_for_the_next),
       ON_DEVICE(a_symbol_of_a_library_is_not_the_images),
