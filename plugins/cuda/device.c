@@ -70,13 +70,21 @@ sluice_status device_describe(int index, sluice_device_info *info) {
   return SLUICE_OK;
 }
 
+static int architecture_of(const sluice_image *image) {
+  Elf64_Ehdr header;
+  memcpy(&header, image->bytes, sizeof header);
+  return cubin_architecture(&header);
+}
+
+void image_architecture(const sluice_image *image, char *text, size_t room) {
+  snprintf(text, room, "sm_%d", architecture_of(image));
+}
+
 sluice_status device_fits_image(int index, const sluice_image *image) {
   CUdevice handle;
   int architecture;
   SLUICE_TRY(identify(index, &handle, &architecture));
-  Elf64_Ehdr header;
-  memcpy(&header, image->bytes, sizeof header);
-  int built_for = cubin_architecture(&header);
+  int built_for = architecture_of(image);
   if (cubin_runs_on(built_for, architecture))
     return SLUICE_OK;
   return PLUGIN_FAIL(SLUICE_UNSUPPORTED,
@@ -131,6 +139,7 @@ sluice_status device_open(int index, sluice_device **opened) {
     free(device);
     return status;
   }
+  mark_pool_init(&device->spare_marks);
   status = apply_settings(device);
   if (status == SLUICE_OK)
     *opened = device;
@@ -141,6 +150,7 @@ sluice_status device_open(int index, sluice_device **opened) {
 
 void device_close(sluice_device *device) {
   peers_forget(device);
+  mark_pool_destroy(&device->spare_marks, device_enter(device) == CUDA_SUCCESS);
   if (!cuda.forked)
     cuda.DevicePrimaryCtxRelease(device->handle);
   free(device);

@@ -4,12 +4,14 @@
 
 #include "common/launch_shape.h"
 #include "cuda/driver.h"
+#include "cuda/marks.h"
 
 struct sluice_device {
   CUdevice handle;
   CUcontext context;
   grid_limits limits;
   uint64_t resident_warps;
+  mark_pool spare_marks;
   _Atomic CUresult fault;       /* the error that ruined the context, once one has been seen */
   _Atomic uint64_t peers_tried; /* bit n: direct access to device n has been asked for */
   _Atomic bool follows_peers;   /* one of its streams has waited for another device */
@@ -40,6 +42,7 @@ static inline sluice_status device_check(sluice_device *device, CUresult result,
 #define DEVICE_ENTER(device) DEVICE_TRY((device), device_enter(device), "select the device")
 
 sluice_status device_describe(int index, sluice_device_info *info);
+void image_architecture(const sluice_image *image, char *text, size_t room);
 sluice_status device_fits_image(int index, const sluice_image *image);
 sluice_status device_open(int index, sluice_device **opened);
 void device_close(sluice_device *device);

@@ -4,8 +4,23 @@
 
 enum { FIRST_CAPACITY = 64 }; /* a power of two */
 
-void marks_init(mark_list *list) {
-  *list = (mark_list){.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP};
+void mark_pool_init(mark_pool *pool) {
+  *pool = (mark_pool){.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP};
+}
+
+void mark_pool_destroy(mark_pool *pool, bool live) {
+  for (int sleeps = 0; sleeps < 2; sleeps++)
+    for (mark *spare = pool->spare[sleeps], *next; spare; spare = next) {
+      next = spare->next_spare;
+      if (live)
+        cuda.EventDestroy(spare->event);
+      free(spare);
+    }
+  pthread_mutex_destroy(&pool->lock);
+}
+
+void marks_init(mark_list *list, mark_pool *pool) {
+  *list = (mark_list){.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP, .pool = pool};
 }
 
 static mark **slot(const mark_list *list, size_t index) {
@@ -33,16 +48,19 @@ static mark *hold(mark_list *list, size_t index) {
 static void let_go(mark_list *list, mark *held) {
   if (--held->holders)
     return;
-  held->next_spare = list->spare[held->sleeps];
-  list->spare[held->sleeps] = held;
+  mark_pool *pool = list->pool;
+  pthread_mutex_lock(&pool->lock);
+  held->next_spare = pool->spare[held->sleeps];
+  pool->spare[held->sleeps] = held;
+  pthread_mutex_unlock(&pool->lock);
 }
 
-static CUresult take_spare(mark_list *list, bool sleeps, mark **taken) {
-  pthread_mutex_lock(&list->lock);
-  mark *spare = list->spare[sleeps];
+static CUresult take_spare(mark_pool *pool, bool sleeps, mark **taken) {
+  pthread_mutex_lock(&pool->lock);
+  mark *spare = pool->spare[sleeps];
   if (spare)
-    list->spare[sleeps] = spare->next_spare;
-  pthread_mutex_unlock(&list->lock);
+    pool->spare[sleeps] = spare->next_spare;
+  pthread_mutex_unlock(&pool->lock);
 
   if (!spare) {
     if (!(spare = calloc(1, sizeof *spare)))
@@ -91,7 +109,7 @@ static CUresult append(mark_list *list, mark *recorded) {
 CUresult marks_record(mark_list *list, CUstream stream, uint64_t position, bool sleeps,
                       mark **held) {
   mark *taken;
-  CUresult result = take_spare(list, sleeps, &taken);
+  CUresult result = take_spare(list->pool, sleeps, &taken);
   if (result != CUDA_SUCCESS)
     return result;
   taken->position = position;
@@ -145,15 +163,8 @@ void marks_retire(mark_list *list, uint64_t position) {
   pthread_mutex_unlock(&list->lock);
 }
 
-void marks_destroy(mark_list *list, bool live) {
+void marks_destroy(mark_list *list) {
   retire(list, UINT64_MAX);
-  for (int sleeps = 0; sleeps < 2; sleeps++)
-    for (mark *spare = list->spare[sleeps], *next; spare; spare = next) {
-      next = spare->next_spare;
-      if (live)
-        cuda.EventDestroy(spare->event);
-      free(spare);
-    }
   free(list->ring);
   pthread_mutex_destroy(&list->lock);
 }

@@ -44,6 +44,7 @@ __attribute__((visibility("default"))) const sluice_plugin sluice_plugin_table =
     .mark = timeline_mark,
     .poll = timeline_poll,
     .sync = timeline_sync,
+    .image_architecture = image_architecture,
     .native_handles = native_handles,
     .pin = memory_pin,
     .unpin = memory_unpin,

@@ -27,7 +27,7 @@ sluice_status stream_create(sluice_device *device, sluice_stream_kind kind,
   stream->handle = handle;
   stream->kind = kind;
   stream->id = atomic_fetch_add(&last_id, 1) + 1;
-  marks_init(&stream->marks);
+  marks_init(&stream->marks, &device->spare_marks);
   *created = &stream->counters;
   return SLUICE_OK;
 }
@@ -35,7 +35,7 @@ sluice_status stream_create(sluice_device *device, sluice_stream_kind kind,
 void stream_destroy(sluice_stream *base) {
   cuda_stream *stream = cuda_stream_of(base);
   bool live = device_enter(stream->device) == CUDA_SUCCESS;
-  marks_destroy(&stream->marks, live);
+  marks_destroy(&stream->marks);
   /* A launch that failed may have left its preparation queued. */
   if (live && stream->reduction)
     cuda.StreamSynchronize(stream->handle);
@@ -123,18 +123,20 @@ sluice_status stream_launch(sluice_stream *base, const sluice_launch *launch) {
 
   uint64_t parameters[1 + launch->argument_count];
   parameters[0] = NO_LAUNCH_ENVIRONMENT;
-  if (kernel->reduction_bytes)
+  size_t first = launch->without_environment;
+  if (kernel->reduction_bytes && !first)
     SLUICE_TRY(prepare_reduction(stream, kernel->reduction_bytes, &parameters[0]));
   for (uint32_t i = 0; i < launch->argument_count; i++)
     parameters[1 + i] = (uintptr_t)launch->bases[i];
-  size_t bytes = sizeof parameters;
-  void *extra[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, parameters, CU_LAUNCH_PARAM_BUFFER_SIZE, &bytes,
-                   CU_LAUNCH_PARAM_END};
+  size_t bytes = sizeof parameters - first * sizeof *parameters;
+  void *extra[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, parameters + first, CU_LAUNCH_PARAM_BUFFER_SIZE,
+                   &bytes, CU_LAUNCH_PARAM_END};
 
   DEVICE_TRY(stream->device,
              cuda.LaunchKernel(kernel->function, shape.blocks[0], shape.blocks[1], shape.blocks[2],
                                shape.threads[0], shape.threads[1], shape.threads[2],
-                               shape.dynamic_shared_bytes, stream->handle, NULL, extra),
+                               shape.dynamic_shared_bytes, stream->handle, NULL,
+                               bytes ? extra : NULL),
              "launch the kernel");
   timeline_advance(stream);
   return SLUICE_OK;

@@ -7,7 +7,6 @@
 #define CUDA_STREAM_H
 
 #include "cuda/device.h"
-#include "cuda/marks.h"
 
 enum { AWAITED_SLOTS = 64 };
 
