@@ -64,7 +64,7 @@ case $who$run in sluice*) took 1 ;; llvm11) kill -ABRT $$ ;; llvm12) took 3 ;; *
 END
   expect 0 bin/sluice bench -r 2 -t 1 --json results.json
   matches out '^broken .* crashed +crashed .* - +-$'
-  has out "broken, LLVM 1 helper: 1 of 1 runs gave no time; the last hung"
+  has out "broken, LLVM 1 helper: 1 of 1 runs gave no time; the last timed out"
   has out "no time here"
   matches out '^flaky .* 3\.000\* 1 helper'
   has out "LLVM's best: 3.00x (1 of 2"

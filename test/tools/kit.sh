@@ -3,7 +3,7 @@
 . "$(dirname "$0")/common.sh"
 
 test_kit_on_the_model() {
-  local kit="$PWD/my kit" first
+  local kit="$PWD/my kit" sample
   expect 0 "$SOURCE/scripts/kit/assemble" "$BUILD" "$kit"
   expect 0 find "$kit" -type l -exec realpath -e {} +
   ! grep -vF "$kit/" out || fail "a link leaves the kit"
@@ -11,18 +11,18 @@ test_kit_on_the_model() {
     ldd "$kit"/{bin/sluice,lib/sluice/*.so,bench/sm90/chain}
   ! grep -F '=>' out | grep -vF "=> $kit/" | grep -vE '^\slib[cm]\.so' || fail "a library is missing"
 
-  # ctest runs the test programs anyway, so one of them is enough here.
-  first=$(head -1 "$kit/tests.list")
+  # ctest runs the test programs anyway, so one that needs helper libraries is enough here.
+  sample=$(grep ^shared_libraries "$kit/tests.list")
   script "$kit/tests/skips" <<<"exit 77"
   script "$kit/tests/fails" <<<"exit 1"
-  printf '%s\nskips\tnone\n' "$first" >"$kit/tests.list"
+  printf '%s\nskips\tnone\n' "$sample" >"$kit/tests.list"
   expect 0 "$kit/check" --model
   has out "not a GPU"
   has out "tests: 1 passed, 0 failed, 1 skipped"
   matches out '^chain +us/kernel( +[-0-9.]+){4} .* [0-9.]+ +[0-9.]+x$'
   has results/bench.json "not a GPU"
 
-  printf '%s\nfails\tnone\n' "$first" >"$kit/tests.list"
+  printf '%s\nfails\tnone\n' "$sample" >"$kit/tests.list"
   jq '.workloads |= .[:1]' "$BUILD/bench/workloads.json" >"$kit/bench/workloads.json"
   expect 1 "$kit/check" --model
   has out "failed: fails (exit status 1"

@@ -21,7 +21,7 @@ typedef enum {
 /* The first two report their own time per operation. The others measure the whole process. */
 typedef enum { OFFLOAD, HOST, WALL_TIME, PEAK_MEMORY, KINDS } workload_kind;
 
-typedef enum { SUCCEEDED, CRASHED, HUNG, FAILED, OUTCOMES } outcome;
+typedef enum { SUCCEEDED, CRASHED, TIMED_OUT, FAILED, OUTCOMES } outcome;
 
 extern const char *const contender_names[CONTENDERS];
 extern const char *const kind_names[KINDS];

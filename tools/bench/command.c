@@ -14,7 +14,7 @@ enum { TINY = 256, BUDGET, JSON, LABEL, WRAPPER };
 static const struct argp_option options[] = {
     {"flavour", 'f', "NAME", 0, "Which build of the programs: cpu22 (default), cpu19 or sm90", 0},
     {"repetitions", 'r', "N", 0, "Runs of each workload on each runtime (default 5)", 0},
-    {"timeout", 't', "SECONDS", 0, "A run that takes longer has hung (default 10)", 0},
+    {"timeout", 't', "SECONDS", 0, "Stop a run that takes longer (default 10)", 0},
     {"budget", BUDGET, "SECONDS", 0, "Start no run after this much time", 0},
     {"tiny", TINY, NULL, 0, "Use sizes that check the programs but are too small to time", 0},
     {"json", JSON, "FILE", 0, "Also write every sample to FILE", 0},
@@ -86,7 +86,7 @@ static const struct argp parser = {
 };
 
 /* Contenders take turns, and a different one goes first in each repetition, so that a change in the
- * machine's speed falls on them all. One that has hung is not tried again. */
+ * machine's speed falls on them all. One that timed out is not tried again. */
 static void run_all(session *bench) {
   double start = now_s();
   bool show_progress = isatty(STDERR_FILENO);
@@ -96,7 +96,7 @@ static void run_all(session *bench) {
         workload *work = &bench->workloads[i];
         contender who = (repetition + turn) % CONTENDERS;
         bool out_of_time = bench->budget_s && now_s() - start > bench->budget_s;
-        if (out_of_time || !takes_part(bench, work, who) || work->by[who].runs[HUNG])
+        if (out_of_time || !takes_part(bench, work, who) || work->by[who].runs[TIMED_OUT])
           continue;
         if (show_progress)
           fprintf(stderr, "\r\033[Krun %d of %d: %s, %s", repetition + 1, bench->repetitions,

@@ -14,7 +14,7 @@
 
 const char *const contender_names[CONTENDERS] = {
     "Sluice", "LLVM default", "LLVM 1 helper", "LLVM 2 helpers", "LLVM no helpers", "by hand"};
-const char *const outcome_names[OUTCOMES] = {"succeeded", "crashed", "hung", "failed"};
+const char *const outcome_names[OUTCOMES] = {"succeeded", "crashed", "timed out", "failed"};
 
 #define HELPER_COUNT "LIBOMP_NUM_HIDDEN_HELPER_THREADS"
 #define USE_HELPERS "LIBOMP_USE_HIDDEN_HELPER_TASK"
@@ -129,12 +129,12 @@ static finished_run execute(const session *bench, workload *work, contender who)
 
 static outcome outcome_of(const finished_run *run) {
   if (WIFSIGNALED(run->status))
-    return WTERMSIG(run->status) == SIGALRM ? HUNG : CRASHED;
+    return WTERMSIG(run->status) == SIGALRM ? TIMED_OUT : CRASHED;
   return WEXITSTATUS(run->status) == 0 && run->us > 0 ? SUCCEEDED : FAILED;
 }
 
 static void describe_failure(char *text, size_t size, const finished_run *run, int timeout_s) {
-  if (outcome_of(run) == HUNG)
+  if (outcome_of(run) == TIMED_OUT)
     snprintf(text, size, "stopped after %d s", timeout_s);
   else if (*run->first_line)
     snprintf(text, size, "%s", run->first_line);

@@ -5,7 +5,7 @@
 #include <math.h>
 
 int failures(const series *runs) {
-  return runs->runs[CRASHED] + runs->runs[HUNG] + runs->runs[FAILED];
+  return runs->runs[CRASHED] + runs->runs[TIMED_OUT] + runs->runs[FAILED];
 }
 
 int attempts(const series *runs) {
