@@ -41,7 +41,6 @@ static const cpu_import unchanged_imports[] = {
     {.name = "omp_get_cancellation"},
     {.name = "omp_get_max_task_priority"},
     {.name = "omp_get_max_teams"},
-    {.name = "omp_get_num_procs"},
     {.name = "omp_get_supported_active_levels"},
     {.name = "omp_get_teams_thread_limit"},
     {.name = "omp_get_wtick"},

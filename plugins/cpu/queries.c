@@ -76,6 +76,11 @@ static int device_omp_get_num_devices(void) {
   return run ? run->module->device_count : libomp.omp_get_num_devices();
 }
 
+/* libomp's would also bind the calling thread under OMP_PROC_BIND. */
+static int device_omp_get_num_procs(void) {
+  return plugin_host->processors;
+}
+
 static int device_omp_is_initial_device(void) {
   return 0;
 }
@@ -97,6 +102,7 @@ const cpu_import query_imports[] = {
     REPLACE(omp_get_device_num),
     REPLACE(omp_get_num_devices),
     {"omp_get_initial_device", (void *)device_omp_get_num_devices, false},
+    REPLACE(omp_get_num_procs),
     REPLACE(omp_is_initial_device),
     {0},
 };

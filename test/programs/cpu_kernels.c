@@ -309,6 +309,11 @@ __attribute__((constructor)) static void construct(void) {
     constructed_on = omp_get_device_num();
 }
 
+static int usable_processors(void) {
+  cpu_set_t set;
+  return sched_getaffinity(0, sizeof set, &set) == 0 ? CPU_COUNT(&set) : 0;
+}
+
 /* Whether a second thread calls this while the first is still in it. */
 static bool meets_another(int *arrivals) {
   time_t deadline = time(NULL) + PATIENCE_SECONDS;
@@ -379,15 +384,36 @@ CHILD(uneven_loop) {
 }
 
 CASE(a_dynamic_schedule_evens_out_a_long_distributed_loop) {
-  SKIP_UNLESS(omp_get_num_procs() > 1, "there is one processor");
+  SKIP_UNLESS(usable_processors() > 1, "a child would get one processor");
   CHECK_CHILD("uneven_loop", "OMP_NUM_THREADS=2");
 }
 
 CASE(loops_use_several_threads_at_first_and_when_they_turn_long) {
-  SKIP_UNLESS(omp_get_num_procs() > 1, "there is one processor");
+  SKIP_UNLESS(usable_processors() > 1, "a child would get one processor");
   CHECK_CHILD("long_loops", "OMP_NUM_THREADS=2");
   CHECK_CHILD("long_loops", "OMP_NUM_THREADS=2", "OMP_PROC_BIND=true");
 }
+
+#ifndef BLOCKING
+CHILD(placed_kernel) {
+  int processors = 0, usable = 0, visits = 0;
+#pragma omp target map(processors, usable, visits) nowait
+  {
+    processors = omp_get_num_procs();
+#pragma omp parallel num_threads(2)
+    visit(&visits, SHORT);
+    usable = usable_processors();
+  }
+  FINISH
+  CHECK_EQ(visits, 2);
+  CHECK_EQ(usable, processors);
+}
+
+CASE(thread_binding_does_not_crowd_deferred_kernels_onto_the_first_processor) {
+  SKIP_UNLESS(usable_processors() > 1, "a child would get one processor");
+  CHECK_CHILD("placed_kernel", "OMP_PROC_BIND=true");
+}
+#endif
 
 #ifdef WITH_TASKS
 KERNEL_CASE(tasks_end_with_their_kernel) {
