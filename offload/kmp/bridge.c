@@ -31,6 +31,20 @@ kmp_task *bridge_task(int32_t gtid, int32_t flags, size_t bytes, kmp_routine des
   return task;
 }
 
+static _Thread_local bool has_made_lone_queue;
+
+void bridge_note_detachable(const struct frame *parent) {
+  has_made_lone_queue |= parent->alone;
+}
+
+/* A team of one keeps the queue that a detachable task gave it. At a later barrier libomp asserts that
+ * the queue has had such a task since the last one. */
+void bridge_before_lone_barrier(int32_t gtid) {
+  if (has_made_lone_queue)
+    llvm.task(&nowhere, gtid,
+              bridge_task(gtid, KMP_TASK_TIED | KMP_TASK_DETACHABLE, sizeof(kmp_task), NULL));
+}
+
 struct gate {
   kmp_task task;
   void *event;
@@ -66,6 +80,7 @@ struct callback gate_submit(int32_t gtid, const struct frame *frame, const void 
   gate->event = llvm.completion_event(&nowhere, gtid, &gate->task);
   gate->lone_owner = frame->alone ? &gate_being_made : NULL;
   gate->detached = false;
+  bridge_note_detachable(frame);
   depgraph_dependence out = {.address = (uintptr_t)address, .kind = DEPGRAPH_INOUT};
   llvm.task_with_deps(&nowhere, gtid, &gate->task, 1, &out, 0, NULL);
   gate_being_made = frame->alone ? gate : NULL;

@@ -34,6 +34,10 @@ void bridge_to_device(int32_t gtid, struct frame *frame, const operation *op,
 /* Keeps the scope from becoming empty until the host children with dependences have completed. */
 void bridge_hold_for_host_children(int32_t gtid, struct frame *frame);
 
+/* A workaround for libomp's barrier, and what it must know. */
+void bridge_note_detachable(const struct frame *parent);
+void bridge_before_lone_barrier(int32_t gtid);
+
 /* libomp overwrites the lists that it is given. This copy has room for one more, and lasts until
  * the thread asks for another. */
 depgraph_dependence *bridge_copy(depgraph_dependences dependences);

@@ -47,13 +47,24 @@ static bool needs_counting(const struct frame *parent, size_t task_bytes, kmp_ro
          (task_bytes < KMP_TASKLOOP_TASK_BYTES || routine_known(routine) == ROUTINE_DEPENDENT);
 }
 
+/* An outside thread leaves the end of a detached task in any thread's queue, where it can lie behind a
+ * task that the owner may not run. libomp searches past such a task only in a team that has had an
+ * untied one. */
+static void note_detached_child(int32_t gtid, struct frame *parent) {
+  if (!parent->has_detached && !parent->alone)
+    llvm.task(&nowhere, gtid, bridge_task(gtid, KMP_TASK_UNQUEUED, sizeof(kmp_task), NULL));
+  parent->has_detached = true;
+}
+
 kmp_task *front_task_alloc(const kmp_ident *where, int32_t gtid, int32_t flags, size_t task_bytes,
                            size_t shared_bytes, kmp_routine routine) {
   struct frame *parent = frame_current(gtid);
   if (parent && (flags & KMP_TASK_DETACHABLE))
-    parent->has_detached = true;
+    note_detached_child(gtid, parent);
   if (parent && needs_counting(parent, task_bytes, routine))
     flags |= KMP_TASK_DETACHABLE;
+  if (parent && (flags & KMP_TASK_DETACHABLE))
+    bridge_note_detachable(parent);
   if (!parent || (flags & KMP_TASK_FINAL))
     return llvm.task_alloc(where, gtid, flags, task_bytes, shared_bytes, routine);
 

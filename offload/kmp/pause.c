@@ -9,15 +9,23 @@ static void rest(void) {
     registry_rest();
 }
 
+/* Compiled code keeps its thread's number across the call, and after a hard pause libomp would no
+ * longer know it. */
+static int pause_host(int kind) {
+  int result = llvm.pause_all(kind);
+  llvm.thread(&nowhere);
+  return result;
+}
+
 int front_pause(int kind, int device_number) {
   rest();
   int count = registry_device_count();
   if (device_number >= 0 && device_number < count)
     return 0;
-  return device_number == count || device_number == -1 ? llvm.pause_all(kind) : 1;
+  return device_number == count || device_number == -1 ? pause_host(kind) : 1;
 }
 
 int front_pause_all(int kind) {
   rest();
-  return llvm.pause_all(kind);
+  return pause_host(kind);
 }

@@ -94,8 +94,11 @@ void wait_as_barrier(int32_t gtid, struct frame *frame) {
 static void before_barrier(int32_t gtid) {
   const struct frame *likely = running_frame;
   struct frame *frame = likely && (likely->scope || likely->alone) ? frame_current(gtid) : NULL;
-  if (frame)
-    wait_as_barrier(gtid, frame);
+  if (!frame)
+    return;
+  wait_as_barrier(gtid, frame);
+  if (frame->alone)
+    bridge_before_lone_barrier(gtid);
 }
 
 void front_barrier(const kmp_ident *where, int32_t gtid) {

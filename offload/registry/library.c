@@ -82,5 +82,6 @@ struct placement *library_placement(struct library *library, int device_number) 
 void library_free(struct library *library) {
   free(library->entries.items);
   free(library->placements.items);
+  free(library->why_unfit);
   free(library);
 }

@@ -57,13 +57,14 @@ static void match(struct library *library) {
   if (!status)
     return;
   why_no_device = phrase_of("%s", failure_cause());
+  library->why_unfit = heap_checked(strdup(failure_cause()));
   if (status == SLUICE_NOT_FOUND)
     return;
-  if (devices_count())
-    report("%s", why_no_device.text);
-  else if (policy !=
-           KMP_OFFLOAD_MANDATORY) /* there, the first construct ends the program with it */
-    report("%s; target regions will run on the host", why_no_device.text);
+  /* In the other cases, the first construct that is affected says it. */
+  if (library->placements.count)
+    report("%s", library->why_unfit);
+  else if (!devices_count() && policy != KMP_OFFLOAD_MANDATORY)
+    report("%s; target regions will run on the host", library->why_unfit);
 }
 
 static void admit_arrivals(void) {
@@ -93,7 +94,6 @@ static void match_arrivals(void) {
     }
     atomic_store_explicit(&matched_generation, seen, memory_order_release);
     matching = false;
-    observe_connect_tool();
   }
   unlock(&registry_lock);
 }
@@ -114,6 +114,7 @@ struct device *registry_peek(int number) {
 }
 
 static sluice_status load_images(struct device *device) {
+  observe_connect_tool(); /* not earlier: libomp asks for the device count before it starts a tool */
   if (!device->native)
     SLUICE_TRY(device->plugin->device_open(device->index, &device->native));
   observe_device_opened(device);
@@ -180,7 +181,12 @@ static sluice_status search_kernel(struct device *device, const void *region,
     sluice_kernel **kernels = library_placement(library, number)->kernels;
     if (kernels && (*kernel = kernels[entry - library->entries.items]))
       return SLUICE_OK;
+    if (!kernels && library->why_unfit)
+      return fail(SLUICE_NOT_FOUND, "%s", library->why_unfit);
   }
+  for (struct library *library = libraries; library && !*name; library = library->next)
+    if (library->why_unfit && !library->entries.count) /* they could not be read */
+      return fail(SLUICE_NOT_FOUND, "%s", library->why_unfit);
   if (!*name)
     return fail(SLUICE_NOT_FOUND,
                 "its kernel is missing: no library has registered region %p; "
