@@ -179,9 +179,12 @@ CONTEXT_CASE(undeferred_task_creates_and_follows_target_tasks) {
 CONTEXT_CASE(taskloop_beside_pending_target_tasks) {
   enum { COUNT = 8 };
   unsigned held = 0, running = 0, values[COUNT] = {0}, later[COUNT] = {0};
-  omp_event_handle_t obstacle = hold(&held);
+  /* In a team of one, libomp itself hangs on a taskloop beside a detached task. */
+  const bool can_hold = omp_get_num_threads() > 1;
+  omp_event_handle_t obstacle = can_hold ? hold(&held) : 0;
   device_step(&held, 1, SHORT);
   device_step(&running, 1, delay);
+  host_step(&running, 2, SHORT);
   /* Its implicit taskgroup covers the target tasks made inside, and not those made before. */
 #pragma omp taskloop shared(values) num_tasks(4)
   for (int i = 0; i < COUNT; i++) {
@@ -190,12 +193,15 @@ CONTEXT_CASE(taskloop_beside_pending_target_tasks) {
   }
   for (int i = 0; i < COUNT; i++)
     CHECK_EQ(values[i], after_steps(2));
+  device_step(&running, 3, delay);
+  host_step(&running, 4, SHORT);
 #pragma omp taskloop shared(later) num_tasks(4) nogroup
   for (int i = 0; i < COUNT; i++)
     later[i] = i;
-  omp_fulfill_event(obstacle);
+  if (can_hold)
+    omp_fulfill_event(obstacle);
 #pragma omp taskwait
-  CHECK_EQ(held + running, 2);
+  CHECK(held == after_steps(1) && running == after_steps(4));
   for (int i = 0; i < COUNT; i++)
     CHECK_EQ(later[i], i);
 }

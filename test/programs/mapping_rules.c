@@ -188,18 +188,18 @@ MAPPING_CASE(firstprivate_data_stays_out_of_the_table) {
   char odd[3] = {1, 2, 3};
   double small[2] = {4, 5};
   _Alignas(64) int big[1000] = {[999] = 6};
-  int sum = 0, misaligned = 1;
+  int sum = 0;
+  uintptr_t address = 1;
 #pragma omp target enter data map(alloc : small) ORDERED
-#pragma omp target firstprivate(odd, small, big) map(from : sum, misaligned) ORDERED
+#pragma omp target firstprivate(odd, small, big) map(from : sum, address) ORDERED
   {
-    volatile uintptr_t address = (uintptr_t)big;
-    misaligned = address % 64 != 0;
+    address = (uintptr_t)big;
     sum = odd[2] + (int)small[1] + big[999];
     odd[2] = small[1] = big[999] = 0;
   }
 #pragma omp target exit data map(delete : small) ORDERED
   settle();
-  CHECK(sum == 14 && !misaligned && odd[2] == 3 && small[1] == 5 && big[999] == 6);
+  CHECK(sum == 14 && address % 64 == 0 && odd[2] == 3 && small[1] == 5 && big[999] == 6);
 }
 
 MAPPING_CASE(device_addresses_can_be_taken_and_used) {

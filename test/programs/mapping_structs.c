@@ -27,14 +27,11 @@ MAPPING_CASE(members_are_mapped_and_copied_one_by_one) {
 
 MAPPING_CASE(members_keep_their_alignment) {
   struct record record = {0};
-  int misaligned = 1;
-#pragma omp target map(record.first, record.aligned, misaligned) ORDERED
-  {
-    volatile uintptr_t address = (uintptr_t)&record.aligned;
-    misaligned = address % _Alignof(double) != 0;
-  }
+  uintptr_t address = 1;
+#pragma omp target map(record.first, record.aligned, address) ORDERED
+  address = (uintptr_t)&record.aligned;
   settle();
-  CHECK(!misaligned);
+  CHECK_EQ(address % _Alignof(double), 0);
 }
 
 MAPPING_CASE(members_share_the_count_of_their_struct) {

@@ -22,13 +22,15 @@ static inline unsigned step(unsigned value, unsigned key) {
   return value * 31 + key;
 }
 
+/* The state never becomes zero. A volatile sink would not do: in device code clang removes one that
+ * is local, and the loop with it. */
 __attribute__((noinline, unused)) static void linger(int delay) {
-  volatile unsigned seed = 1;
-  unsigned state = seed;
+  unsigned state = 1;
 #pragma nounroll
   for (int i = 0; i < delay; i++)
     state = (state ^ (state >> 13)) * 2654435761U;
-  seed = state;
+  if (state == 0)
+    __builtin_trap();
 }
 
 static inline void slow_step(unsigned *value, unsigned key, int delay) {
