@@ -11,6 +11,7 @@
   F(thread, __kmpc_global_thread_num, int32_t, const kmp_ident *)                                  \
   F(offload_policy, __kmpc_get_target_offload, int, void)                                          \
   F(default_device, omp_get_default_device, int, void)                                             \
+  F(stack_bytes, kmp_get_stacksize_s, size_t, void)                                                \
   F(level, omp_get_level, int, void)                                                               \
   F(team_size, omp_get_num_threads, int, void)                                                     \
   F(in_explicit_task, omp_in_explicit_task, int, void)                                             \
@@ -22,6 +23,8 @@
   F(task, __kmpc_omp_task, int32_t, const kmp_ident *, int32_t, kmp_task *)                        \
   F(task_with_deps, __kmpc_omp_task_with_deps, int32_t, const kmp_ident *, int32_t, kmp_task *,    \
     int32_t, depgraph_dependence *, int32_t, depgraph_dependence *)                                \
+  F(taskloop, __kmpc_taskloop_5, void, const kmp_ident *, int32_t, kmp_task *, int, uint64_t *,    \
+    uint64_t *, int64_t, int, int, uint64_t, int, void *)                                          \
   F(begin_undeferred, __kmpc_omp_task_begin_if0, void, const kmp_ident *, int32_t, kmp_task *)     \
   F(complete_undeferred, __kmpc_omp_task_complete_if0, void, const kmp_ident *, int32_t,           \
     kmp_task *)                                                                                    \

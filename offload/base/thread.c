@@ -1,13 +1,16 @@
 #include "base/thread.h"
 
+#include "base/llvm.h"
 #include "base/placement.h"
 #include "base/report.h"
+#include "base/settings.h"
 #include "support/heap.h"
 
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 static _Thread_local bool ours;
 
@@ -27,6 +30,14 @@ static void *run_thread(void *argument) {
   return NULL;
 }
 
+/* Kernels of the CPU device run on these threads. Without a stack limit the default is only 2 MiB.
+ */
+static size_t stack_bytes(const pthread_attr_t *defaults) {
+  size_t bytes = 0;
+  pthread_attr_getstacksize(defaults, &bytes);
+  return MAX(MAX(bytes, (size_t)8 << 20), MAX(settings.stack_bytes, llvm.stack_bytes()));
+}
+
 sluice_status thread_start(pthread_t *thread, const char *name, const char *pci_address,
                            void (*body)(void *), void *argument) {
   struct start *start = heap_zeroed(sizeof *start);
@@ -41,7 +52,11 @@ sluice_status thread_start(pthread_t *thread, const char *name, const char *pci_
   for (size_t i = 0; i < COUNT_OF(faults); i++)
     sigdelset(&blocked, faults[i]);
   pthread_sigmask(SIG_SETMASK, &blocked, &before);
-  int error = pthread_create(thread, NULL, run_thread, start);
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, stack_bytes(&attributes));
+  int error = pthread_create(thread, &attributes, run_thread, start);
+  pthread_attr_destroy(&attributes);
   pthread_sigmask(SIG_SETMASK, &before, NULL);
   if (!error)
     return SLUICE_OK;

@@ -31,16 +31,25 @@ kmp_task *bridge_task(int32_t gtid, int32_t flags, size_t bytes, kmp_routine des
   return task;
 }
 
+/* Only an explicit task can ask. */
+bool bridge_team_has_queue(int32_t gtid) {
+  kmp_task *shell = bridge_task(gtid, KMP_TASK_TIED, sizeof *shell, NULL);
+  llvm.begin_undeferred(&nowhere, gtid, shell);
+  bool has_queue = llvm.has_task_team(gtid);
+  llvm.complete_undeferred(&nowhere, gtid, shell);
+  return has_queue;
+}
+
 static _Thread_local bool has_made_lone_queue;
 
 void bridge_note_detachable(const struct frame *parent) {
   has_made_lone_queue |= parent->alone;
 }
 
-/* A team of one keeps the queue that a detachable task gave it. At a later barrier libomp asserts that
- * the queue has had such a task since the last one. */
+/* A team of one keeps the queue that a detachable task gave it. At a later barrier libomp asserts
+ * that the queue has had such a task since the last one. */
 void bridge_before_lone_barrier(int32_t gtid) {
-  if (has_made_lone_queue)
+  if (has_made_lone_queue && bridge_team_has_queue(gtid))
     llvm.task(&nowhere, gtid,
               bridge_task(gtid, KMP_TASK_TIED | KMP_TASK_DETACHABLE, sizeof(kmp_task), NULL));
 }
@@ -74,36 +83,55 @@ static void open_gate(void *argument) {
 }
 
 /* Untied, so that no scheduling constraint keeps a thread from finishing it. */
-struct callback gate_submit(int32_t gtid, const struct frame *frame, const void *address) {
+static struct gate *make_gate(int32_t gtid, const struct frame *frame) {
   struct gate *gate = (struct gate *)bridge_task(gtid, KMP_TASK_UNQUEUED | KMP_TASK_DETACHABLE,
                                                  sizeof *gate, note_detached);
   gate->event = llvm.completion_event(&nowhere, gtid, &gate->task);
   gate->lone_owner = frame->alone ? &gate_being_made : NULL;
   gate->detached = false;
   bridge_note_detachable(frame);
-  depgraph_dependence out = {.address = (uintptr_t)address, .kind = DEPGRAPH_INOUT};
-  llvm.task_with_deps(&nowhere, gtid, &gate->task, 1, &out, 0, NULL);
-  gate_being_made = frame->alone ? gate : NULL;
-  return (struct callback){open_gate, gate};
+  return gate;
 }
 
-bool gate_done(void) {
-  bool closed = gate_being_made;
-  gate_being_made = NULL;
-  return closed;
+static void end_vigil(void *argument) {
+  struct vigil *vigil = argument;
+  if (vigil->event)
+    llvm.fulfill_event(vigil->event);
+  atomic_store_explicit(&vigil->over, true, memory_order_release);
 }
 
-void gate_wait(int32_t gtid, const void *address) {
-  depgraph_dependence in = {.address = (uintptr_t)address, .kind = DEPGRAPH_IN};
-  gate_done();
-  llvm.wait_deps(&nowhere, gtid, 1, &in, 0, NULL);
+/* taskyield does nothing in a team of one. There the wait is a taskgroup around a gate: a wait for
+ * a dependence on it would also wait for any sibling with omp_all_memory. */
+struct callback vigil_begin(int32_t gtid, const struct frame *frame, struct vigil *vigil) {
+  *vigil = (struct vigil){0};
+  if (frame->alone) {
+    llvm.taskgroup(&nowhere, gtid);
+    struct gate *gate = make_gate(gtid, frame);
+    vigil->event = gate->event;
+    llvm.task(&nowhere, gtid, &gate->task);
+  }
+  return (struct callback){end_vigil, vigil};
+}
+
+void vigil_sit_out(int32_t gtid, struct vigil *vigil) {
+  if (vigil->event)
+    llvm.end_taskgroup(&nowhere, gtid);
+  for (unsigned round = 0; !atomic_load_explicit(&vigil->over, memory_order_acquire);) {
+    llvm.taskyield(&nowhere, gtid, 0);
+    wakeup_linger(&round);
+  }
 }
 
 /* The gate's address is the task's: nobody else uses it while the task exists. */
 int32_t bridge_to_host(const kmp_ident *where, int32_t gtid, struct frame *frame, kmp_task *task,
                        depgraph_dependences dependences) {
-  scope_call_after(frame->scope, dependences, gate_submit(gtid, frame, task));
-  frame->has_gates |= gate_done() || !frame->alone;
+  struct gate *gate = make_gate(gtid, frame);
+  depgraph_dependence out = {.address = (uintptr_t)task, .kind = DEPGRAPH_INOUT};
+  llvm.task_with_deps(&nowhere, gtid, &gate->task, 1, &out, 0, NULL);
+  gate_being_made = frame->alone ? gate : NULL;
+  scope_call_after(frame->scope, dependences, (struct callback){open_gate, gate});
+  frame->has_gates |= !frame->alone || gate_being_made;
+  gate_being_made = NULL;
   frame->bridges++;
   bridge_note_host_task(frame, dependences);
   depgraph_dependence *list = bridge_copy(dependences);

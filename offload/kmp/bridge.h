@@ -15,13 +15,15 @@ int32_t bridge_empty_routine(int32_t gtid, kmp_task *task);
 /* An empty libomp task of `bytes` that calls `destructor`, if not null, when it ends. */
 kmp_task *bridge_task(int32_t gtid, int32_t flags, size_t bytes, kmp_routine destructor);
 
-/* Submits a closed gate, on which later children depend by naming `address`. Returns what opens it,
- * from any thread. Call gate_done once that is in the right hands. */
-struct callback gate_submit(int32_t gtid, const struct frame *frame, const void *address);
-/* Returns false if the calling thread has opened the gate meanwhile. */
-bool gate_done(void);
-/* Runs libomp's tasks until the gate has opened. */
-void gate_wait(int32_t gtid, const void *address);
+/* A wait during which the thread runs libomp's tasks. Begin it, give the callback to whoever ends
+ * it (from any thread, or at once), then sit it out. */
+struct vigil {
+  atomic_bool over;
+  void *event; /* in a team of one */
+};
+
+struct callback vigil_begin(int32_t gtid, const struct frame *frame, struct vigil *vigil);
+void vigil_sit_out(int32_t gtid, struct vigil *vigil);
 
 /* Submits a host task that has predecessors in the frame's scope. */
 int32_t bridge_to_host(const kmp_ident *where, int32_t gtid, struct frame *frame, kmp_task *task,
@@ -34,6 +36,8 @@ void bridge_to_device(int32_t gtid, struct frame *frame, const operation *op,
 /* Keeps the scope from becoming empty until the host children with dependences have completed. */
 void bridge_hold_for_host_children(int32_t gtid, struct frame *frame);
 
+/* libomp gives a team of one a task queue only once it may have to hold a task back. */
+bool bridge_team_has_queue(int32_t gtid);
 /* A workaround for libomp's barrier, and what it must know. */
 void bridge_note_detachable(const struct frame *parent);
 void bridge_before_lone_barrier(int32_t gtid);

@@ -36,16 +36,6 @@ static void at_thread_exit(void *unused) {
   }
 }
 
-/* libomp gives a team of one a task queue only once it has had to hold a task back, and only an
- * explicit task can ask about it. */
-static bool team_has_queue(int32_t gtid) {
-  kmp_task *shell = bridge_task(gtid, KMP_TASK_TIED, sizeof *shell, NULL);
-  llvm.begin_undeferred(&nowhere, gtid, shell);
-  bool has_queue = llvm.has_task_team(gtid);
-  llvm.complete_undeferred(&nowhere, gtid, shell);
-  return has_queue;
-}
-
 struct frame *frame_of_initial_task(int32_t gtid, void **key) {
   if ((running_frame && running_frame != &initial) || !front_is_active() || llvm.level() > 0 ||
       llvm.in_explicit_task())
@@ -54,7 +44,7 @@ struct frame *frame_of_initial_task(int32_t gtid, void **key) {
     __cxa_thread_atexit_impl(at_thread_exit, NULL, &__dso_handle);
     initial.alone = true;
     /* It may have made such tasks before the front was watching. */
-    initial.has_detached = team_has_queue(gtid);
+    initial.has_detached = bridge_team_has_queue(gtid);
     initial.host_addresses = initial.has_detached ? UINT32_MAX : 0;
   }
   initial.key = key; /* a hard pause gives the thread a new initial task */

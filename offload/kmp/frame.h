@@ -11,11 +11,23 @@
 
 #include "base/llvm.h"
 
+struct task_request {
+  int32_t flags;
+  uint32_t task_bytes, shared_bytes;
+};
+
 struct frame {
   void **key;          /* the task's llvm.task_slot */
   struct scope *scope; /* its unfinished target tasks; null until there has been one */
   struct group *group; /* the innermost taskgroup around it, or null */
-  struct frame *outer; /* to go back to, where no stack frame remembers that */
+  union {
+    struct frame *outer;       /* to go back to, where no stack frame remembers that */
+    struct task_request asked; /* until an explicit task is submitted */
+    struct {
+      kmp_task *stand_in;
+      kmp_routine destructor;
+    } loop; /* see taskloop.c */
+  };
   kmp_routine routine; /* the compiler's, for an explicit task */
 
   /* Its host children, since it last waited for all of them. */

@@ -15,6 +15,8 @@ kmp_task *front_task_alloc(const kmp_ident *where, int32_t gtid, int32_t flags, 
 int32_t front_task_with_deps(const kmp_ident *where, int32_t gtid, kmp_task *task, int32_t count,
                              depgraph_dependence *list, int32_t unaliased_count,
                              depgraph_dependence *unaliased);
+void front_taskgroup(const kmp_ident *where, int32_t gtid);
+void front_end_taskgroup(const kmp_ident *where, int32_t gtid);
 void front_wait_deps(const kmp_ident *where, int32_t gtid, int32_t count, depgraph_dependence *list,
                      int32_t unaliased_count, depgraph_dependence *unaliased);
 

@@ -85,11 +85,11 @@ void group_adopt_orphan(int32_t gtid, struct frame *ending) {
 
 void group_wait(int32_t gtid, const struct frame *frame, struct group *group) {
   while (group && atomic_load(&group->state) >= ORPHAN) {
-    char address;
-    atomic_fetch_add(&group->state, ORPHAN); /* stands in until the gate is in place */
-    group->waiter = gate_submit(gtid, frame, &address);
+    struct vigil vigil;
+    atomic_fetch_add(&group->state, ORPHAN); /* stands in until the waiter is in place */
+    group->waiter = vigil_begin(gtid, frame, &vigil);
     atomic_fetch_or(&group->state, HAS_WAITER);
     orphan_finished(group);
-    gate_wait(gtid, &address);
+    vigil_sit_out(gtid, &vigil);
   }
 }

@@ -8,7 +8,7 @@
 #include "kmp/routine.h"
 #include "kmp/target_task.h"
 
-_Static_assert(sizeof(struct frame) % 16 == 0, "the shared variables stay aligned");
+_Static_assert(sizeof(struct frame) % sizeof(void *) == 0, "the shared variables stay aligned");
 
 static int32_t run_host_task(int32_t gtid, kmp_task *task);
 
@@ -47,9 +47,9 @@ static bool needs_counting(const struct frame *parent, size_t task_bytes, kmp_ro
          (task_bytes < KMP_TASKLOOP_TASK_BYTES || routine_known(routine) == ROUTINE_DEPENDENT);
 }
 
-/* An outside thread leaves the end of a detached task in any thread's queue, where it can lie behind a
- * task that the owner may not run. libomp searches past such a task only in a team that has had an
- * untied one. */
+/* An outside thread leaves the end of a detached task in any thread's queue, where it can lie
+ * behind a task that the owner may not run. libomp searches past such a task only in a team that
+ * has had an untied one. */
 static void note_detached_child(int32_t gtid, struct frame *parent) {
   if (!parent->has_detached && !parent->alone)
     llvm.task(&nowhere, gtid, bridge_task(gtid, KMP_TASK_UNQUEUED, sizeof(kmp_task), NULL));
@@ -72,6 +72,7 @@ kmp_task *front_task_alloc(const kmp_ident *where, int32_t gtid, int32_t flags, 
                                    sizeof(struct frame) + shared_bytes, run_host_task);
   struct frame *frame = task->shareds;
   *frame = (struct frame){.group = parent->group,
+                          .asked = {flags, task_bytes, shared_bytes},
                           .routine = routine,
                           .alone = parent->alone,
                           .is_explicit = true,

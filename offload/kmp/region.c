@@ -14,6 +14,11 @@ static void end_implicit_task(int32_t gtid, struct frame *frame) {
   running_frame = frame->outer;
 }
 
+static void before_region(void) {
+  if (running_frame && running_frame->has_gates && running_frame->alone)
+    wait_before_region(running_frame);
+}
+
 static void take_words(void **words, size_t count, va_list arguments) {
   for (size_t i = 0; i < count; i++)
     words[i] = va_arg(arguments, void *);
@@ -48,6 +53,7 @@ static void fork_with(void (*fork)(void), const kmp_ident *where, size_t count, 
   words[3] = (void *)body;
   words[4] = (void *)count;
   take_words(words + FIXED, count, arguments);
+  before_region();
   struct frame *running = running_frame;
   running_frame = &no_frame;
   call_with_words(fork, FIXED + count, words);
@@ -69,6 +75,7 @@ void front_fork_teams(const kmp_ident *where, int32_t count, kmp_microtask body,
 }
 
 void front_serialized_parallel(const kmp_ident *where, int32_t gtid) {
+  before_region();
   llvm.serialized_parallel(where, gtid);
   if (running_frame == &no_frame)
     return;

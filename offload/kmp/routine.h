@@ -12,6 +12,7 @@
 enum routine_kind {
   ROUTINE_UNKNOWN,
   ROUTINE_DEVICE,    /* its body only makes the device call */
+  ROUTINE_LAUNCHED,  /* the same, and that call has succeeded */
   ROUTINE_HOST,      /* a target task's, not known to do so */
   ROUTINE_DEPENDENT, /* a host task's that has had dependences, so not a taskloop's */
 };

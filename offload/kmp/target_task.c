@@ -48,13 +48,18 @@ static struct target_task *take_memory(size_t bytes) {
   return taken;
 }
 
-static bool is_device_routine(kmp_routine routine) {
+/* Null if the body might run on the host. Which kernel it launches is not known until it has run.
+ */
+static struct device *device_for(kmp_routine routine, int64_t device_number) {
   enum routine_kind kind = routine_known(routine);
   if (kind == ROUTINE_UNKNOWN) {
     kind = routine_calls_libomptarget(routine) ? ROUTINE_DEVICE : ROUTINE_HOST;
     routine_learn(routine, kind);
   }
-  return kind == ROUTINE_DEVICE;
+  struct device *device;
+  if (kind == ROUTINE_HOST || registry_select(device_number, &device) || !device)
+    return NULL;
+  return kind == ROUTINE_LAUNCHED || !device->lacks_kernels ? device : NULL;
 }
 
 /* Only its address is used. */
@@ -69,8 +74,8 @@ kmp_task *front_target_task_alloc(const kmp_ident *where, int32_t gtid, int32_t 
                                   size_t task_bytes, size_t shared_bytes, kmp_routine routine,
                                   int64_t device_number) {
   struct frame *frame = frame_current(gtid);
-  struct device *device = NULL;
-  if (!frame || !is_device_routine(routine) || registry_select(device_number, &device) || !device) {
+  struct device *device = frame ? device_for(routine, device_number) : NULL;
+  if (!device) {
     kmp_task *task =
         front_task_alloc(where, gtid, flags | KMP_TASK_TIED, task_bytes, shared_bytes, routine);
     if (frame && !(flags & KMP_TASK_FINAL))
@@ -139,7 +144,7 @@ void deferral_cancel(const struct deferral *deferral) {
 void target_task_note_device_call(void) {
   const struct frame *frame = running_frame;
   if (frame && frame->is_target_task && frame == frame_current(llvm.thread(&nowhere)))
-    routine_learn(frame->routine, ROUTINE_DEVICE);
+    routine_learn(frame->routine, ROUTINE_LAUNCHED);
 }
 
 /* The limit is in the kernel's arguments too. libomp would put it on the encountering task. */

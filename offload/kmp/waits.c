@@ -8,9 +8,9 @@
 
 static void wait_for_span(int32_t gtid, struct frame *frame, span nodes) {
   if (scope_holds(frame->scope)) {
-    char address;
-    scope_call_after_span(frame->scope, nodes, gate_submit(gtid, frame, &address));
-    gate_wait(gtid, &address);
+    struct vigil vigil;
+    scope_call_after_span(frame->scope, nodes, vigil_begin(gtid, frame, &vigil));
+    vigil_sit_out(gtid, &vigil);
   } else if (scope_count(frame->scope)) {
     scope_wait_for_span(frame->scope, nodes);
   }
@@ -34,9 +34,9 @@ void wait_for_predecessors(const kmp_ident *where, int32_t gtid, struct frame *f
   if (!frame || !scope_count(frame->scope))
     return;
   if (scope_holds(frame->scope)) {
-    char address;
-    scope_call_after(frame->scope, dependences, gate_submit(gtid, frame, &address));
-    gate_wait(gtid, &address);
+    struct vigil vigil;
+    scope_call_after(frame->scope, dependences, vigil_begin(gtid, frame, &vigil));
+    vigil_sit_out(gtid, &vigil);
   } else {
     scope_wait_for(frame->scope, dependences);
   }
@@ -63,6 +63,23 @@ void front_taskwait_deps(const kmp_ident *where, int32_t gtid, int32_t count,
   front_task_with_deps(where, gtid, task, count, list, unaliased_count, unaliased);
 }
 
+/* In a team of one, nobody else runs the host tasks that stand behind gates. */
+static void catch_up(int32_t gtid, struct frame *frame) {
+  depgraph_dependence all = {.kind = DEPGRAPH_ALL_MEMORY};
+  llvm.wait_deps(&nowhere, gtid, 1, &all, 0, NULL);
+  frame_forget_host_children(frame);
+}
+
+/* libomp gives nested regions of one thread one implicit task but a queue each. A wait in the inner
+ * region would count the outer one's children, and could not run them. */
+void wait_before_region(struct frame *frame) {
+  if (frame->has_detached || llvm.level() == 0)
+    return;
+  int32_t gtid = llvm.thread(&nowhere);
+  if (frame == frame_current(gtid))
+    catch_up(gtid, frame);
+}
+
 void wait_if_far_ahead(int32_t gtid, struct frame *frame) {
   enum { MOST_NODES = 2048, MOST_HOLDS = 256 };
   size_t holds = scope_holds(frame->scope);
@@ -70,10 +87,7 @@ void wait_if_far_ahead(int32_t gtid, struct frame *frame) {
   if (frame->has_detached && holds)
     return;
   if (frame->alone && frame->bridges >= MOST_HOLDS && !frame->has_detached) {
-    /* Nobody else runs the host tasks. Once they are done, ready ones need no bridges again. */
-    depgraph_dependence all = {.kind = DEPGRAPH_ALL_MEMORY};
-    llvm.wait_deps(&nowhere, gtid, 1, &all, 0, NULL);
-    frame_forget_host_children(frame);
+    catch_up(gtid, frame); /* then ready tasks need no bridges again */
   } else if (holds >= MOST_HOLDS || scope_count(frame->scope) >= MOST_NODES) {
     wait_for_span(gtid, frame, scope_older_half(frame->scope));
   }

@@ -9,6 +9,8 @@ void wait_as_barrier(int32_t gtid, struct frame *frame);
 /* Waits for the siblings that a task with these dependences would follow. */
 void wait_for_predecessors(const kmp_ident *where, int32_t gtid, struct frame *frame,
                            depgraph_dependences dependences);
+/* For a frame in a team of one that has gates. */
+void wait_before_region(struct frame *frame);
 /* Keeps a producer from running too far ahead. */
 void wait_if_far_ahead(int32_t gtid, struct frame *frame);
 

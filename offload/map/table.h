@@ -41,7 +41,8 @@ struct mapping {
 
   uintptr_t base; /* of the array or structure that it is part of */
   const char *name;
-  struct block *block; /* null if the memory is not the runtime's */
+  struct block *block;           /* null if the memory is not the runtime's */
+  const struct library *library; /* of a global */
   bool may_hold_attachments;
   VECTOR(struct attachment) attachments; /* ascending */
   struct mapping *next_spare;

@@ -79,6 +79,14 @@ struct placement *library_placement(struct library *library, int device_number) 
   return &library->placements.items[device_number];
 }
 
+bool library_lacks_kernels(struct library *library, int device_number) {
+  sluice_kernel **kernels = library_placement(library, device_number)->kernels;
+  for (size_t i = 0; i < library->entries.count; i++)
+    if (library->entries.items[i].kind == ENTRY_KERNEL && (!kernels || !kernels[i]))
+      return true;
+  return library->why_unfit && !library->entries.count;
+}
+
 void library_free(struct library *library) {
   free(library->entries.items);
   free(library->placements.items);

@@ -26,7 +26,7 @@ struct library {
   const tgt_descriptor *descriptor;
   VECTOR(struct entry) entries; /* by address */
   uint64_t requirements;
-  char *why_unfit; /* if one of its images found no device */
+  char *why_unfit;                     /* if one of its images found no device */
   bool matched;                        /* with the devices */
   VECTOR(struct placement) placements; /* by device number; may be shorter */
   struct library *next;
@@ -35,6 +35,7 @@ struct library {
 SLUICE_MUST_CHECK sluice_status library_read_entries(struct library *library);
 const struct entry *library_find(const struct library *library, const void *address);
 struct placement *library_placement(struct library *library, int device_number);
+bool library_lacks_kernels(struct library *library, int device_number);
 void library_free(struct library *library);
 
 #endif

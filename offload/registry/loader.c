@@ -13,17 +13,12 @@ static sluice_status copy_now(struct device *device, sluice_direction direction,
   return issue_blocking(&op);
 }
 
-static sluice_status map_variable(const struct library *library, struct device *device,
-                                  const struct entry *entry, void *address) {
-  /* Then the variable is a pointer to the host's copy. */
-  if (library->requirements & TGT_REQUIRES_UNIFIED_SHARED_MEMORY)
-    SLUICE_TRY(copy_now(device, SLUICE_TO_DEVICE, address, entry->address, entry->bytes));
+static void map_for_good(struct device *device, const struct library *library, const void *host,
+                         size_t bytes, void *address) {
   lock(&device->lock);
-  if (!table_find(&device->table, (uintptr_t)entry->address,
-                  entry->bytes)) /* weak symbols repeat */
-    table_add(&device->table, (uintptr_t)entry->address, entry->bytes, address, MAPPED_GLOBAL);
+  if (!table_find(&device->table, (uintptr_t)host, bytes)) /* weak symbols repeat */
+    table_add(&device->table, (uintptr_t)host, bytes, address, MAPPED_GLOBAL)->library = library;
   unlock(&device->lock);
-  return SLUICE_OK;
 }
 
 typedef VECTOR(sluice_indirect_function) indirect_functions;
@@ -45,27 +40,29 @@ static sluice_status bind_entry(struct library *library, struct device *device,
   if (bytes && bytes < entry->bytes)
     return fail(SLUICE_INVALID, "variable '%s' has %zu bytes on the host but %zu on the device",
                 entry->name, entry->bytes, bytes);
-  if (entry->kind == ENTRY_VARIABLE)
-    return map_variable(library, device, entry, address);
+  if (entry->kind == ENTRY_VARIABLE) {
+    map_for_good(device, library, entry->address, entry->bytes, address);
+    /* Under unified shared memory the variable is a pointer to the host's copy. */
+    return library->requirements & TGT_REQUIRES_UNIFIED_SHARED_MEMORY
+               ? copy_now(device, SLUICE_TO_DEVICE, address, entry->address, entry->bytes)
+               : SLUICE_OK;
+  }
   sluice_indirect_function *function = VECTOR_PUSH(indirect);
   function->host = entry->address;
-  return copy_now(device, SLUICE_TO_HOST, &function->device, address, sizeof function->device);
+  SLUICE_TRY(copy_now(device, SLUICE_TO_HOST, &function->device, address, sizeof function->device));
+  map_for_good(device, library, function->host, 1, function->device); /* for kernel arguments */
+  return SLUICE_OK;
 }
 
 static void release(struct library *library, struct device *device) {
   struct placement *placement = library_placement(library, device->descriptor.number);
+  lock(&device->lock);
   VECTOR_FOREACH (entry, &library->entries) {
-    void *address;
-    size_t bytes;
-    if (entry->kind != ENTRY_VARIABLE ||
-        device->plugin->module_variable(placement->module, entry->name, &address, &bytes))
-      continue;
-    lock(&device->lock);
-    struct mapping *mapping = table_find(&device->table, (uintptr_t)entry->address, entry->bytes);
-    if (mapping && mapping->origin == MAPPED_GLOBAL && mapping->device == address)
+    struct mapping *mapping = table_find(&device->table, (uintptr_t)entry->address, 1);
+    if (mapping && mapping->origin == MAPPED_GLOBAL && mapping->library == library)
       table_remove(&device->table, mapping);
-    unlock(&device->lock);
   }
+  unlock(&device->lock);
   device->plugin->module_unload(placement->module);
   free(placement->kernels);
   placement->module = NULL;

@@ -114,15 +114,19 @@ struct device *registry_peek(int number) {
 }
 
 static sluice_status load_images(struct device *device) {
-  observe_connect_tool(); /* not earlier: libomp asks for the device count before it starts a tool */
+  observe_connect_tool(); /* not earlier: libomp asks for the device count before it starts a tool
+                           */
   if (!device->native)
     SLUICE_TRY(device->plugin->device_open(device->index, &device->native));
   observe_device_opened(device);
+  bool lacks_kernels = false;
   for (struct library *library = libraries; library; library = library->next) {
     if (library->requirements & TGT_REQUIRES_UNIFIED_SHARED_MEMORY)
       device->unified_memory = true;
     SLUICE_TRY(loader_load(library, device));
+    lacks_kernels |= library_lacks_kernels(library, device->descriptor.number);
   }
+  device->lacks_kernels = lacks_kernels;
   return SLUICE_OK;
 }
 

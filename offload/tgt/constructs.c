@@ -89,11 +89,11 @@ int construct_target(construct target, int64_t device_number, const void *region
   if (!op.device)
     return -1;
   if (describe_launch(&op, region, arguments)) {
-    phrase cause = phrase_of("%s", failure_cause());
-    if (deferral)
-      deferral_cancel(deferral);
-    note_failure("%s", cause.text);
     refuse(&op.construct, op.device);
+    if (deferral) {
+      deferral_cancel(deferral);
+      refuse(&op.construct, op.device); /* its predecessors may have mapped data */
+    }
     return -1;
   }
   if (!deferral && (arguments->flags & TGT_KERNEL_NOWAIT))
