@@ -20,7 +20,8 @@ foreach(flavour IN LISTS SLUICE_FLAVOURS)
     if(program STREQUAL host)
       set(kind HOST_ONLY)
     endif()
-    sluice_add_openmp_program(${program} ${kind} FLAVOUR ${flavour} TARGET bench-${program}-${flavour}
+    sluice_add_openmp_program(${program} ${kind} FLAVOUR ${flavour}
+      TARGET bench-${program}-${flavour}
       SOURCES ${program}.c DEPENDS ${bench_headers} OPTIONS -fno-math-errno)
     add_dependencies(bench-${flavour} bench-${program}-${flavour})
   endforeach()

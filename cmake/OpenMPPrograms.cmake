@@ -60,8 +60,8 @@ function(sluice_baseline_dir flavour result)
   set(${result} "${dir}" PARENT_SCOPE)
 endfunction()
 
-# Custom commands are not in the compilation database, so scripts/lint reads an OpenMP source's flags
-# from <build>/lint/<source>.flags, one on each line.
+# Custom commands are not in the compilation database, so scripts/lint reads an OpenMP source's
+# flags from <build>/lint/<source>.flags, one on each line.
 function(sluice_record_lint_flags sources)
   list(JOIN ARGN "\n" lines)
   foreach(source IN LISTS sources)
@@ -91,6 +91,7 @@ function(sluice_add_openmp_program name)
   set(lib_dir "${LLVM_${version}_LIB_DIR}")
   set(language -D_GNU_SOURCE -fopenmp -fopenmp-version=52 -isystem "${lib_dir}/../include")
   string(GENEX_STRIP "${arg_OPTIONS}" plain_options)
+  list(FILTER plain_options INCLUDE REGEX "^-([DIU]|f|std=)")
   sluice_record_lint_flags("${arg_SOURCES}" ${language} ${plain_options})
   set(output "${CMAKE_CURRENT_BINARY_DIR}/${arg_FLAVOUR}/${name}")
   file(MAKE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/${arg_FLAVOUR}")

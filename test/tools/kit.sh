@@ -9,7 +9,8 @@ test_kit_on_the_model() {
   ! grep -vF "$kit/" out || fail "a link leaves the kit"
   expect 0 env LD_LIBRARY_PATH="$kit/bench/sm90/llvm:$kit/lib:$kit/support" \
     ldd "$kit"/{bin/sluice,lib/sluice/*.so,bench/sm90/chain}
-  ! grep -F '=>' out | grep -vF "=> $kit/" | grep -vE '^\slib[cm]\.so' || fail "a library is missing"
+  ! grep -F '=>' out | grep -vF "=> $kit/" | grep -vE '^\slib[cm]\.so' ||
+    fail "a library is missing"
 
   # ctest runs the test programs anyway, so one that needs helper libraries is enough here.
   sample=$(grep ^shared_libraries "$kit/tests.list")
