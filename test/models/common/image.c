@@ -51,6 +51,7 @@ model_image *image_load(const void *bytes, size_t size, int device,
     twin_construct(&image->twin);
 
   MODEL_LOCKED();
+  model.joins_idle_workers |= image->twin.may_pause;
   place_variables(image);
   const region *environment = image_variable(image, DEVICE_ENVIRONMENT_SYMBOL);
   if (environment)

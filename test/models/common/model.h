@@ -29,6 +29,8 @@ enum { MODEL_MAX_DEVICES = 16 };
 typedef struct model_settings {
   const char *twin, *failing_kernel; /* null if unset */
   uint64_t seed, memory_bytes, kernel_microseconds;
+  /* A driver sees nothing of a pause, so in a program that may pause no idle worker is kept. */
+  bool joins_idle_workers;
   int device_count;
   int physical_device[MODEL_MAX_DEVICES]; /* before the vendor's variable hid or reordered any */
 } model_settings;

@@ -221,18 +221,21 @@ static void demand(model_condition *holds, const void *argument, bool polls) {
 void model_wait(model_condition *holds, const void *argument) {
   if (!holds(argument))
     demand(holds, argument, false);
+  if (model.joins_idle_workers)
+    model_stop_workers();
 }
 
 /* Lets a few operations run and waits a moment for them, so that the number of polls a program
  * makes depends on the seed more than on the load of the machine. */
 bool model_poll(model_condition *holds, const void *argument) {
-  if (holds(argument))
-    return true;
-  if (random_below(4)) {
+  if (!holds(argument) && random_below(4)) {
     credit = 1 + random_below(MAX_POLL_CREDIT);
     demand(holds, argument, true);
   }
-  return holds(argument);
+  bool result = holds(argument);
+  if (model.joins_idle_workers)
+    model_stop_workers();
+  return result;
 }
 
 void model_stop_workers(void) {

@@ -50,6 +50,9 @@ static void consider_file(search *state, const char *path) {
   program_file program;
   const char *fault = program_file_open(&program, path);
   MODEL_REQUIRE(!fault, "MODEL_TWIN: %s: %s", path, fault);
+  static const char pause[] = "omp_pause_resource";
+  if (memmem(program.whole.bytes, program.whole.size, pause, sizeof pause - 1))
+    state->best->may_pause = true;
   if (!program.next)
     consider(state, program.whole, true);
   for (sluice_image image; program_file_next_image(&program, &image);)

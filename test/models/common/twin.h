@@ -14,6 +14,7 @@ typedef struct twin {
   elf_file file;
   char *base;
   bool is_plain;
+  bool may_pause; /* a file of MODEL_TWIN calls omp_pause_resource */
   twin_function **constructors, **destructors;
   size_t constructor_count, destructor_count;
   void (*set_num_threads)(int);
