@@ -109,6 +109,7 @@ typedef struct sluice_device_info {
   uint64_t memory_bytes;
   int compute_streams;      /* how many kernels are worth running side by side */
   bool copies_pageable;     /* a queued copy reaches any host memory without stalling its caller */
+  bool copies_use_cores;    /* it has no copy engines: its cores do the copying */
   bool reaches_host_memory; /* kernels can use any host address (unified shared memory) */
   int foreign_runtime;      /* omp_interop_fr_t, or 0 */
   int vendor;               /* OpenMP's vendor id */

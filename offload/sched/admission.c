@@ -5,9 +5,13 @@
 
 /* The bound on the number of nodes is enough for smaller ones. */
 #define SMALLEST_COUNTED ((size_t)16 << 10)
-#define MOST_BYTES ((size_t)64 << 20)
-/* However large they are, a copy in, a kernel and a copy out must fit side by side. */
-enum { ALWAYS_ADMITTED = 4 };
+
+void admission_init(struct admission *admission, const struct device *device) {
+  /* Where cores copy, buffers that are reused soon are still in the cache. */
+  admission->most_bytes = (size_t)(device->info.copies_use_cores ? 4 : 64) << 20;
+  /* However large they are: one for each kernel stream, a copy in and a copy out. */
+  admission->always_admitted = device->lane_count + 2;
+}
 
 token admission_obstacle(struct admission *admission, size_t bytes) {
   if (bytes < SMALLEST_COUNTED)
@@ -17,8 +21,9 @@ token admission_obstacle(struct admission *admission, size_t bytes) {
     admission->oldest = (admission->oldest + 1) % ADMISSION_SLOTS;
     admission->count--;
   }
-  bool full = admission->count == ADMISSION_SLOTS ||
-              (admission->count >= ALWAYS_ADMITTED && admission->bytes + bytes > MOST_BYTES);
+  bool full =
+      admission->count == ADMISSION_SLOTS || (admission->count >= admission->always_admitted &&
+                                              admission->bytes + bytes > admission->most_bytes);
   return full ? admission->ring[admission->oldest].until : (token){0};
 }
 

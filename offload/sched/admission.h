@@ -11,8 +11,8 @@ enum { ADMISSION_SLOTS = 256 };
 
 /* Under the device's lock. */
 struct admission {
-  unsigned oldest, count;
-  size_t bytes;
+  unsigned oldest, count, always_admitted;
+  size_t bytes, most_bytes;
   struct admitted {
     token until;
     size_t bytes;
@@ -21,6 +21,8 @@ struct admission {
   depgraph_node *first_in_line; /* waits for a token; the others wait for it */
   depgraph_queue line;
 };
+
+void admission_init(struct admission *admission, const struct device *device);
 
 /* Null if an operation that holds so many bytes may be queued now. Otherwise, what to wait for. */
 token admission_obstacle(struct admission *admission, size_t bytes);

@@ -68,10 +68,13 @@ sluice_status choose_streams(schedule *scheduled, const token_set *predecessors)
   phases[PHASE_OUT].stream = scheduled->outbound_on;
   if (op->construct.kind == CONSTRUCT_INTEROP)
     phases[PHASE_MAIN].stream = op->stream;
-  if (op->deferred && total_bytes(&planned->inbound) >= SMALLEST_OVERLAPPED)
+  /* Where cores copy, the data is best left in one core's cache, and other operations use the other
+   * cores. That changes when there is a predecessor to overlap with. */
+  bool overlaps = op->deferred && !(op->device->info.copies_use_cores && phases[PHASE_MAIN].steps &&
+                                    !any_unfinished(predecessors));
+  if (overlaps && total_bytes(&planned->inbound) >= SMALLEST_OVERLAPPED)
     SLUICE_TRY(take_lane(op->device, ROLE_COPY_IN, predecessors, &phases[PHASE_IN].stream));
-  if (op->deferred && !scheduled->outbound_on &&
-      total_bytes(&planned->outbound) >= SMALLEST_OVERLAPPED)
+  if (overlaps && !scheduled->outbound_on && total_bytes(&planned->outbound) >= SMALLEST_OVERLAPPED)
     SLUICE_TRY(take_lane(op->device, ROLE_COPY_OUT, predecessors, &phases[PHASE_OUT].stream));
 
   struct stream *shared = NULL;

@@ -45,6 +45,7 @@ static sluice_status describe(int index, sluice_device_info *info) {
       .memory_bytes = memory_capacity(),
       .compute_streams = at_most(at_least(plugin_host->processors, FEWEST_STREAMS), MOST_STREAMS),
       .copies_pageable = true,
+      .copies_use_cores = true,
       .reaches_host_memory = true,
       .vendor = VENDOR_LLVM};
   snprintf(info->uid, sizeof info->uid, "cpu-%d", index);
