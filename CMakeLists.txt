@@ -30,6 +30,7 @@ find_package(Threads REQUIRED)
 find_path(CUDA_INCLUDE_DIR cuda.h
   HINTS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda /opt/cuda "${SLUICE_TOOLCHAIN}/cuda"
   PATH_SUFFIXES include targets/x86_64-linux/include)
+find_path(HSA_INCLUDE_DIR hsa/hsa_ext_amd.h HINTS ENV ROCM_PATH /opt/rocm PATH_SUFFIXES include)
 
 add_subdirectory(depgraph)
 add_subdirectory(offload)
