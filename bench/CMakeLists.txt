@@ -6,8 +6,8 @@
 configure_file(workloads.json workloads.json COPYONLY)
 
 file(GLOB bench_headers *.h problems/*.h)
-set(offload_programs alternation blocking chain cholesky independent map pipeline startup stencil
-  teams threads transfers wavefront)
+set(offload_programs alternation blocking chain cholesky graphs independent map pipeline startup
+  stencil teams threads transfers wavefront)
 
 foreach(flavour IN LISTS SLUICE_FLAVOURS)
   add_custom_target(bench-${flavour})

@@ -3,12 +3,14 @@
 #ifndef SLUICE_TOOLS_COMMANDS_H
 #define SLUICE_TOOLS_COMMANDS_H
 
-#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+#include "support/heap.h"
 
 enum { EXIT_USAGE = 2, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 
 int run_command(int argc, char **argv);
 int info_command(int argc, char **argv);
+int report_command(int argc, char **argv);
+int replay_command(int argc, char **argv);
 int bench_command(int argc, char **argv);
 
 #endif

@@ -12,8 +12,6 @@
 #include <time.h>
 #include <unistd.h>
 
-const char *const contender_names[CONTENDERS] = {
-    "Sluice", "LLVM default", "LLVM 1 helper", "LLVM 2 helpers", "LLVM no helpers", "by hand"};
 const char *const outcome_names[OUTCOMES] = {"succeeded", "crashed", "timed out", "failed"};
 
 #define HELPER_COUNT "LIBOMP_NUM_HIDDEN_HELPER_THREADS"
@@ -33,11 +31,33 @@ double now_s(void) {
   return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
-/* LLVM's helper settings matter only where there are target tasks. */
+static bool is_policy(contender who) {
+  return who >= FIRST_POLICY && who < LLVM_DEFAULT;
+}
+
+bool is_llvm(contender who) {
+  return who >= LLVM_DEFAULT && who != BY_HAND;
+}
+
+const char *contender_name(const session *bench, contender who) {
+  static const char *const names[] = {[SLUICE] = "Sluice",
+                                      [LLVM_DEFAULT] = "LLVM default",
+                                      [LLVM_ONE_HELPER] = "LLVM 1 helper",
+                                      [LLVM_TWO_HELPERS] = "LLVM 2 helpers",
+                                      [LLVM_NO_HELPERS] = "LLVM no helpers",
+                                      [BY_HAND] = "by hand",
+                                      [LLVM_BEST] = "LLVM best"};
+  return is_policy(who) ? bench->policies.names[who - FIRST_POLICY] : names[who];
+}
+
+/* Policies and LLVM's helper settings matter only where there are target tasks. */
 bool takes_part(const session *bench, const workload *work, contender who) {
   if (who == SLUICE || who == LLVM_DEFAULT)
     return true;
-  return work->kind == OFFLOAD && (who != BY_HAND || bench->has_by_hand);
+  if (who == BY_HAND)
+    return work->kind == OFFLOAD && bench->has_by_hand;
+  return (work->kind == OFFLOAD || work->kind == GRAPH) &&
+         (is_llvm(who) || (int)who - FIRST_POLICY < bench->policies.count);
 }
 
 static void select_runtime(const session *bench, contender who) {
@@ -46,7 +66,9 @@ static void select_runtime(const session *bench, contender who) {
   unsetenv(USE_HELPERS);
   if (llvm_settings[who].variable)
     setenv(llvm_settings[who].variable, llvm_settings[who].value, 1);
-  if (who == SLUICE) {
+  if (is_policy(who))
+    setenv("SLUICE_POLICY", contender_name(bench, who), 1);
+  if (who == SLUICE || is_policy(who)) {
     use_sluice();
   } else if (who != BY_HAND) {
     path llvm = sluice_path("bench/%s/llvm", bench->flavour);

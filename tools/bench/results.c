@@ -32,11 +32,18 @@ contender best_llvm(const workload *work) {
   return best;
 }
 
+double credited_time(const workload *work, contender who) {
+  const series *runs = &work->by[who == LLVM_BEST ? best_llvm(work) : who];
+  return failures(runs) && !is_llvm(who) ? NAN : median(runs);
+}
+
+bool is_shown(const session *bench, const workload *work, contender who) {
+  return who == LLVM_BEST || who == LLVM_DEFAULT || (!is_llvm(who) && takes_part(bench, work, who));
+}
+
 double speedup(const workload *work, baseline against) {
-  if (failures(&work->by[SLUICE]))
-    return NAN;
-  contender llvm = against == AGAINST_BEST ? best_llvm(work) : LLVM_DEFAULT;
-  return median(&work->by[llvm]) / median(&work->by[SLUICE]);
+  return credited_time(work, against == AGAINST_BEST ? LLVM_BEST : LLVM_DEFAULT) /
+         credited_time(work, SLUICE);
 }
 
 double mean_offload_speedup(const session *bench, baseline against, int *counted) {

@@ -13,7 +13,7 @@ static void print_time(const series *runs) {
     printf(" %9.*f%c", time < 10 ? 3 : time < 1000 ? 1 : 0, time, failures(runs) ? '*' : ' ');
 }
 
-static void print_figure(double value, int width, int decimals, char unit) {
+void print_figure(double value, int width, int decimals, char unit) {
   if (isnan(value))
     printf(" %*s", width, "-");
   else
@@ -27,7 +27,7 @@ static void print_row(const session *bench, const workload *work) {
   print_figure(100 * spread(&work->by[SLUICE]), 4, 0, '%');
   print_time(&work->by[LLVM_DEFAULT]);
   print_time(&work->by[best]);
-  printf(" %-10s", contender_names[best] + strlen("LLVM "));
+  printf(" %-10s", contender_name(bench, best) + strlen("LLVM "));
   print_figure(speedup(work, AGAINST_DEFAULT), 8, 2, 'x');
   print_figure(speedup(work, AGAINST_BEST), 8, 2, 'x');
   if (takes_part(bench, work, BY_HAND)) {
@@ -47,19 +47,35 @@ static void print_mean(const session *bench, baseline against, const char *name)
            offload);
 }
 
-static void print_failures(const workload *work) {
+static void print_failures(const session *bench, const workload *work) {
   for (contender who = 0; who < CONTENDERS; who++) {
     const series *runs = &work->by[who];
     if (failures(runs))
       printf("* %s, %s: %d of %d runs gave no time; the last %s: %s\n", work->name,
-             contender_names[who], failures(runs), attempts(runs),
+             contender_name(bench, who), failures(runs), attempts(runs),
              outcome_names[runs->last_failure], runs->last_message);
   }
 }
 
-void print_table(const session *bench) {
-  if (bench->label)
-    puts(bench->label);
+static void print_policies(const session *bench) {
+  enum { COLUMN = 15 };
+  printf("\nMedian and spread under each policy:\n%-16s", "workload");
+  for (int i = 0; i < bench->policies.count; i++)
+    printf(" %*s", COLUMN, printable(bench->policies.names[i], COLUMN).text);
+  putchar('\n');
+  for (const workload *work = bench->workloads; work < bench->workloads + bench->count; work++) {
+    if (work->kind != OFFLOAD)
+      continue;
+    printf("%-16s", work->name);
+    for (int i = 0; i < bench->policies.count; i++) {
+      print_time(&work->by[FIRST_POLICY + i]);
+      print_figure(100 * spread(&work->by[FIRST_POLICY + i]), 4, 0, '%');
+    }
+    putchar('\n');
+  }
+}
+
+static void print_workloads(const session *bench) {
   printf("%s programs, %s sizes, medians of up to %d runs. Above 1x, Sluice is ahead.\n\n",
          bench->flavour, bench->tiny ? "tiny" : bench->device, bench->repetitions);
   printf("%-43s %9s  %9s  %-10s %8s %8s%s\n", "", "LLVM", "LLVM", "", "against", "against",
@@ -72,6 +88,14 @@ void print_table(const session *bench) {
   putchar('\n');
   print_mean(bench, AGAINST_DEFAULT, "LLVM's default");
   print_mean(bench, AGAINST_BEST, "LLVM's best");
+  if (bench->policies.count)
+    print_policies(bench);
+}
+
+void print_table(const session *bench) {
+  if (bench->label)
+    puts(bench->label);
+  (bench->of_graphs ? print_graphs : print_workloads)(bench);
   for (size_t i = 0; i < bench->count; i++)
-    print_failures(&bench->workloads[i]);
+    print_failures(bench, &bench->workloads[i]);
 }

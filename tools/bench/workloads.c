@@ -11,7 +11,7 @@
 
 enum { LIST_VERSION = 1 };
 
-const char *const kind_names[KINDS] = {"offload", "host", "wall-time", "peak-memory"};
+const char *const kind_names[KINDS] = {"offload", "host", "wall-time", "peak-memory", "graph"};
 
 static void copy_member(char *to, size_t size, const json_t *entry, const char *key) {
   const char *text = json_string_value(json_object_get(entry, key));
@@ -25,7 +25,7 @@ static void read_workload(workload *work, const json_t *entry, const char *size)
   copy_member(work->program, sizeof work->program, entry, "program");
   copy_member(work->arguments, sizeof work->arguments, entry, size);
   copy_member(kind, sizeof kind, entry, "kind");
-  for (work->kind = 0; work->kind < KINDS; work->kind++)
+  for (work->kind = 0; work->kind < GRAPH; work->kind++)
     if (strcmp(kind, kind_names[work->kind]) == 0)
       return;
   errx(EXIT_FAILURE, "workloads.json: %s has the unknown kind \"%s\"", work->name, kind);
@@ -59,7 +59,7 @@ static void keep_named(session *bench, char **names, int name_count) {
   bench->count = kept;
 }
 
-static void require_program(const session *bench, const workload *work) {
+void require_program(const session *bench, const workload *work) {
   path program = sluice_path("bench/%s/%s", bench->flavour, work->program);
   if (access(program.text, X_OK) != 0)
     err(EXIT_FAILURE, "%s has not been built for %s: %s", work->name, bench->flavour, program.text);

@@ -1,0 +1,50 @@
+/* The findings, for scripts. */
+#include "output/file.h"
+#include "report/report.h"
+
+enum { REPORT_VERSION = 1 };
+
+static const char *or_null(const char *text) {
+  return *text ? text : NULL;
+}
+
+static json_t *describe_costs(const cost_list *costs, bool are_waits) {
+  json_t *list = json_array();
+  VECTOR_FOREACH (row, costs) {
+    const site *place = row->place;
+    json_array_append_new(list,
+                          json_pack("{s:s?, s:I, s:s?, s:s?, s:I, s:f, s:s*, s:s*}", "file",
+                                    or_null(place->file), "line", place->line, "kernel",
+                                    or_null(place->kernel), "construct", or_null(place->construct),
+                                    "count", (json_int_t)row->count, "time_ns", row->time, "reason",
+                                    are_waits ? reason_names[row->reason] : NULL, "advice",
+                                    are_waits ? advice_for[row->reason].remedy : NULL));
+  }
+  return list;
+}
+
+static json_t *describe_device(const device_use *use) {
+  return json_pack("{s:I, s:s?, s:f, s:I, s:f, s:I, s:f, s:f, s:o}", "device",
+                   use->device->process - 1, "name", use->device->name, "busy_ns", use->busy,
+                   "kernels", (json_int_t)use->kernel_count, "kernel_ns", use->kernels, "copies",
+                   (json_int_t)use->copy_count, "copy_ns", use->copies, "bytes", use->bytes,
+                   "hidden_copy_share", json_figure(use->hidden / use->copies));
+}
+
+json_t *describe_findings(const findings *found) {
+  const trace *recorded = found->recorded;
+  json_t *devices = json_array();
+  VECTOR_FOREACH (use, &found->devices)
+    json_array_append_new(devices, describe_device(use));
+  json_t *path =
+      json_pack("{s:f, s:f, s:I, s:o}", "length_ns", found->path.length, "dependences_only_ns",
+                found->path.dependences_only, "operations", (json_int_t)found->path.operation_count,
+                "sites", describe_costs(&found->path.sites, false));
+  return json_pack("{s:i, s:s, s:s, s:b, s:I, s:f, s:o, s:{s:I, s:I}, s:o, s:o}", "version",
+                   REPORT_VERSION, "command", recorded->command, "policy", recorded->policy,
+                   "complete", recorded->complete, "operations",
+                   (json_int_t)recorded->operations.count, "run_ns",
+                   recorded->end - recorded->start, "devices", devices, "edges", "device",
+                   (json_int_t)found->device_edges, "host", (json_int_t)found->host_edges,
+                   "critical_path", path, "waits", describe_costs(&found->waits, true));
+}
