@@ -4,10 +4,13 @@
 
 #include <hwloc.h>
 #include <hwloc/glibc-sched.h>
+#include <linux/mempolicy.h>
 #include <pthread.h>
 #include <sched.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
-enum { MOST_PROCESSORS = 8192 };
+enum { MOST_PROCESSORS = 8192, MOST_NODES = 1024 };
 
 /* Read at load time, before libomp binds the initial thread to its first place. */
 static cpu_set_t process_processors[MOST_PROCESSORS / CPU_SETSIZE];
@@ -42,14 +45,27 @@ static hwloc_topology_t machine(void) {
   return loaded_topology;
 }
 
+/* The smallest part of the machine that holds the device. Null if the device is unknown. */
+static hwloc_obj_t home_of(hwloc_topology_t topology, const char *pci_address) {
+  hwloc_obj_t device = hwloc_get_pcidev_by_busidstring(topology, pci_address);
+  return device ? hwloc_get_non_io_ancestor_obj(topology, device) : NULL;
+}
+
+/* Negative if no node is nearer than the others. */
+static int node_near(hwloc_topology_t topology, const char *pci_address) {
+  hwloc_obj_t home = home_of(topology, pci_address);
+  if (!home || hwloc_bitmap_isequal(home->nodeset, hwloc_get_root_obj(topology)->nodeset))
+    return -1;
+  return hwloc_bitmap_first(home->nodeset);
+}
+
 static hwloc_bitmap_t processors_near(hwloc_topology_t topology, const char *pci_address) {
   hwloc_bitmap_t near = heap_checked(hwloc_bitmap_alloc());
   hwloc_cpuset_from_glibc_sched_affinity(topology, near, process_processors,
                                          sizeof process_processors);
-  hwloc_obj_t device = hwloc_get_pcidev_by_busidstring(topology, pci_address);
-  hwloc_obj_t host = device ? hwloc_get_non_io_ancestor_obj(topology, device) : NULL;
-  if (host && hwloc_bitmap_intersects(near, host->cpuset))
-    hwloc_bitmap_and(near, near, host->cpuset);
+  hwloc_obj_t home = home_of(topology, pci_address);
+  if (home && hwloc_bitmap_intersects(near, home->cpuset))
+    hwloc_bitmap_and(near, near, home->cpuset);
   return near;
 }
 
@@ -68,6 +84,22 @@ void placement_bind(const char *pci_address) {
   hwloc_bitmap_free(near);
 }
 
+/* A preference rather than a binding, so that a full node is no failure. */
+bool placement_prefer_memory(const char *pci_address) {
+  hwloc_topology_t topology = *pci_address ? machine() : NULL;
+  int node = topology ? node_near(topology, pci_address) : -1, policy;
+  if (node < 0 || node >= MOST_NODES || syscall(SYS_get_mempolicy, &policy, NULL, 0L, NULL, 0L) ||
+      policy != MPOL_DEFAULT)
+    return false;
+  uint64_t nodes[MOST_NODES / 64] = {0};
+  nodes[node / 64] = UINT64_C(1) << node % 64;
+  return syscall(SYS_set_mempolicy, MPOL_PREFERRED, nodes, MOST_NODES + 1L) == 0;
+}
+
+void placement_end_preference(void) {
+  syscall(SYS_set_mempolicy, MPOL_DEFAULT, NULL, 0L);
+}
+
 phrase placement_describe(const char *pci_address) {
   hwloc_topology_t topology = machine();
   if (!topology)
@@ -80,5 +112,7 @@ phrase placement_describe(const char *pci_address) {
   hwloc_bitmap_list_snprintf(node_list, sizeof node_list, nodes);
   hwloc_bitmap_free(near);
   hwloc_bitmap_free(nodes);
-  return phrase_of("processors %s, NUMA nodes %s", processor_list, node_list);
+  phrase threads = phrase_of("processors %s, NUMA nodes %s", processor_list, node_list);
+  int node = node_near(topology, pci_address);
+  return node < 0 ? threads : phrase_of("%s, pinned memory on node %d", threads.text, node);
 }

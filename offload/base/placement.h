@@ -1,13 +1,19 @@
-/* Where the runtime's threads run: near their device, and inside the process's processors. */
+/* Keeps the runtime's threads and pinned memory near their device, within the process's limits. */
 #ifndef BASE_PLACEMENT_H
 #define BASE_PLACEMENT_H
 
 #include "base/report.h"
 
+#include <stdbool.h>
+
 int placement_processor_count(void);
 /* An empty or unknown address means anywhere in the process. */
 void placement_bind(const char *pci_address);
-/* "processors 0-15, NUMA nodes 0" */
+/* Asks that the pages which this thread gets next come from the device's NUMA node, unless the user
+ * has set a memory policy. If it returns true, end the preference afterwards. */
+bool placement_prefer_memory(const char *pci_address);
+void placement_end_preference(void);
+/* "processors 0-15, NUMA nodes 0, pinned memory on node 0" */
 phrase placement_describe(const char *pci_address);
 
 #endif

@@ -42,7 +42,7 @@ static bool forget(struct device *device, int origin, void *address) {
 static sluice_status try_to_make(struct device *device, sluice_memory kind, size_t bytes,
                                  void **address) {
   if (kind != SLUICE_MEMORY_DEVICE) {
-    SLUICE_TRY(device->plugin->allocate(device->native, kind, bytes, address));
+    SLUICE_TRY(allocate_unpooled(device, kind, bytes, address));
     lock(&device->lock);
     remember(device, FROM_DRIVER, *address, bytes, NULL);
     unlock(&device->lock);

@@ -1,5 +1,6 @@
 #include "memory/pool.h"
 
+#include "base/placement.h"
 #include "base/report.h"
 #include "device/device.h"
 
@@ -39,9 +40,18 @@ void pool_init(struct pool *pool, struct device *device, sluice_memory kind) {
   *pool = (struct pool){.device = device, .kind = kind, .most_idle_bytes = most_idle};
 }
 
+sluice_status allocate_unpooled(struct device *device, sluice_memory kind, size_t bytes,
+                                void **address) {
+  bool placed = kind == SLUICE_MEMORY_PINNED && placement_prefer_memory(device->info.pci_address);
+  sluice_status status = device->plugin->allocate(device->native, kind, bytes, address);
+  if (placed)
+    placement_end_preference();
+  return status;
+}
+
 static sluice_status from_driver(struct pool *pool, size_t bytes, char **address) {
   void *allocated = NULL;
-  SLUICE_TRY(pool->device->plugin->allocate(pool->device->native, pool->kind, bytes, &allocated));
+  SLUICE_TRY(allocate_unpooled(pool->device, pool->kind, bytes, &allocated));
   *address = allocated;
   return SLUICE_OK;
 }

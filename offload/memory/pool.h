@@ -29,6 +29,10 @@ struct pool {
   struct block *free[POOL_SIZE_CLASSES];
 };
 
+/* Straight from the driver. Pinned memory lies near the device. */
+SLUICE_MUST_CHECK sluice_status allocate_unpooled(struct device *device, sluice_memory kind,
+                                                  size_t bytes, void **address);
+
 void pool_init(struct pool *pool, struct device *device, sluice_memory kind);
 SLUICE_MUST_CHECK sluice_status pool_take(struct pool *pool, size_t bytes, struct block **taken);
 /* The block is reused only after `last_use` has completed. */
