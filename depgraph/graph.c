@@ -61,13 +61,13 @@ void depgraph_connect(depgraph *graph, depgraph_node *from, depgraph_node *to,
 void depgraph_follow_range(depgraph *graph, depgraph_node *node, uint64_t first, uint64_t last,
                            depgraph_effects *effects) {
   depgraph_node *earlier;
-  TAILQ_FOREACH (earlier, &graph->nodes, in_graph) {
-    if (earlier->sequence > last)
+  TAILQ_FOREACH_REVERSE (earlier, &graph->nodes, depgraph_nodes, in_graph) {
+    if (earlier->sequence < first)
       break;
     /* The end of a chain stands for all of it, and only the end needs watching. */
     const depgraph_node *successor = earlier->edges ? earlier->edges->successor : NULL;
     bool implied = successor && successor->sequence >= first && successor->sequence <= last;
-    if (earlier->sequence >= first && !implied)
+    if (earlier->sequence <= last && !implied)
       depgraph_connect(graph, earlier, node, effects);
   }
 }

@@ -46,7 +46,7 @@ struct device {
   VECTOR(struct stream *) spare_interop_streams;
   struct writebacks writebacks;
   struct admission admission;
-  struct allocations allocations;
+  struct range_tree allocations; /* made by the program */
   size_t cooling_blocks;
   struct pool memory, staging;
 };

@@ -14,6 +14,7 @@ struct stream {
   sluice_stream *native;
   struct device *device;
   sluice_stream_kind kind;
+  bool is_foreign;     /* the program queues work of its own on it */
   unsigned number;     /* on its device, from 0 */
   struct stream *next; /* of its device */
 

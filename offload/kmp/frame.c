@@ -36,6 +36,17 @@ static void at_thread_exit(void *unused) {
   }
 }
 
+/* The parent's tasks are not the child's, and libomp starts afresh there. */
+static void forget_after_fork(void) {
+  initial.scope = NULL;
+  frame_forget_host_children(&initial);
+  group_forget_regions();
+}
+
+__attribute__((constructor)) static void watch_forks(void) {
+  pthread_atfork(NULL, NULL, forget_after_fork);
+}
+
 struct frame *frame_of_initial_task(int32_t gtid, void **key) {
   if ((running_frame && running_frame != &initial) || !front_is_active() || llvm.level() > 0 ||
       llvm.in_explicit_task())

@@ -4,6 +4,7 @@
 #include "kmp/bridge.h"
 
 enum { HAS_KEEPER = 1, HAS_WAITER = 2, ORPHAN = 4 };
+enum { MOST_ORPHANS = 1024 };
 
 /* By nesting level. A region's tasks may outlast the implicit task's frame, but not its thread. */
 static _Thread_local VECTOR(struct group *) region_groups;
@@ -28,6 +29,10 @@ bool group_any_region_has_orphans(void) {
   return false;
 }
 
+void group_forget_regions(void) {
+  region_groups.count = 0;
+}
+
 static struct group *make_group_of_region(void) {
   if (!region_groups.items)
     thread_at_exit(free_region_groups);
@@ -47,40 +52,77 @@ static void orphan_finished(void *argument) {
     group->waiter.function(group->waiter.argument);
 }
 
+/* An untied task that queues its own next part. That goes to the queue of a thread which the
+ * barrier counts as busy, and a thief is counted again. */
 struct keeper {
   kmp_task task;
   struct group *group;
-  int32_t last_thread;
+  bool relieved;
 };
 
-/* libomp requeues a task that ends with its slot set, and runs the destructor at each end. */
+static _Thread_local struct keeper *being_queued;
+
+static void submit_keeper(int32_t gtid, struct group *group);
+
+/* The keeper is always on top of the queue, so it lets another task run each time. */
+static bool try_to_leave(int32_t gtid, struct keeper *keeper) {
+  llvm.taskyield(&nowhere, gtid, 0);
+  size_t only_keeper = HAS_KEEPER;
+  keeper->relieved = atomic_compare_exchange_strong(&keeper->group->state, &only_keeper, 0);
+  if (!keeper->relieved)
+    sched_yield();
+  return keeper->relieved;
+}
+
 static int32_t keep(int32_t gtid, kmp_task *task) {
   struct keeper *keeper = (struct keeper *)task;
-  /* A thread gets a queue when it first submits. Without one it would pass the keeper to a thread
-   * that libomp's barrier already counts as finished. */
-  if (keeper->last_thread != gtid)
-    llvm.task(&nowhere, gtid, bridge_task(gtid, 0, sizeof(kmp_task), NULL));
-  keeper->last_thread = gtid;
-  llvm.taskyield(&nowhere, gtid, 0); /* the keeper is always on top of the queue */
-  size_t only_keeper = HAS_KEEPER;
-  bool finished = atomic_compare_exchange_strong(&keeper->group->state, &only_keeper, 0);
-  *llvm.task_slot(gtid) = finished ? NULL : keeper;
-  if (!finished)
-    sched_yield();
+  if (being_queued == keeper) { /* the queue is full, and libomp will never queue this task again */
+    being_queued = NULL;
+    return 0;
+  }
+  if (try_to_leave(gtid, keeper))
+    return 0;
+  being_queued = keeper;
+  llvm.task(&nowhere, gtid, task);
+  bool queued = being_queued;
+  being_queued = NULL;
+  if (!queued) {
+    keeper->relieved = true;
+    submit_keeper(gtid, keeper->group);
+  }
   return 0;
+}
+
+/* Cancellation skips the routine but not the destructor. */
+static int32_t keep_if_cancelled(int32_t gtid, kmp_task *task) {
+  struct keeper *keeper = (struct keeper *)task;
+  while (!keeper->relieved && !try_to_leave(gtid, keeper)) {
+  }
+  return 0;
+}
+
+static void submit_keeper(int32_t gtid, struct group *group) {
+  struct keeper *keeper = (struct keeper *)llvm.task_alloc(&nowhere, gtid, KMP_TASK_DESTRUCTOR,
+                                                           sizeof *keeper, 0, keep);
+  keeper->task.destructor = keep_if_cancelled;
+  keeper->group = group;
+  keeper->relieved = false;
+  llvm.task(&nowhere, gtid, &keeper->task);
 }
 
 void group_adopt_orphan(int32_t gtid, struct frame *ending) {
   struct group *group = ending->group ? ending->group : make_group_of_region();
+  /* Each scope is bounded, but a producer may also run ahead by making many. */
+  if (atomic_load(&group->state) / ORPHAN >= MOST_ORPHANS && !scope_holds(ending->scope)) {
+    scope_wait_for_span(ending->scope, SPAN_ALL);
+    scope_dispose(ending->scope);
+    return;
+  }
   atomic_fetch_add(&group->state, ORPHAN);
   scope_orphan(ending->scope, (struct callback){orphan_finished, group});
-  if (ending->alone || atomic_load(&group->state) < ORPHAN ||
-      (atomic_fetch_or(&group->state, HAS_KEEPER) & HAS_KEEPER))
-    return;
-  struct keeper *keeper = (struct keeper *)bridge_task(gtid, 0, sizeof *keeper, keep);
-  keeper->group = group;
-  keeper->last_thread = gtid;
-  llvm.task(&nowhere, gtid, &keeper->task);
+  if (!ending->alone && atomic_load(&group->state) >= ORPHAN &&
+      !(atomic_fetch_or(&group->state, HAS_KEEPER) & HAS_KEEPER))
+    submit_keeper(gtid, group);
 }
 
 void group_wait(int32_t gtid, const struct frame *frame, struct group *group) {

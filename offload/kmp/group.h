@@ -32,5 +32,6 @@ void group_wait(int32_t gtid, const struct frame *frame, struct group *group);
 /* This thread's group in the current region. Null if it has never left an orphan there. */
 struct group *group_of_region(void);
 bool group_any_region_has_orphans(void);
+void group_forget_regions(void);
 
 #endif

@@ -94,18 +94,32 @@ kmp_task *front_target_task_alloc(const kmp_ident *where, int32_t gtid, int32_t 
   return &made->task;
 }
 
+/* The compiler's destructor does not use the thread's number. */
+static void destroy_privates(void *argument) {
+  struct target_task *made = argument;
+  made->task.destructor(0, &made->task);
+  free(made);
+}
+
 int32_t target_task_submit(int32_t gtid, kmp_task *task, depgraph_dependences dependences) {
   struct target_task *made = (void *)((char *)task - offsetof(struct target_task, task));
-  struct deferral deferral = {gtid, made->frame, made->device, dependences};
+  struct frame *frame = made->frame;
+  struct deferral deferral = {gtid, frame, made->device, dependences, made->has_destructor};
+  uint64_t first = scope_next_sequence(frame->scope);
   waiting_deferral = &deferral;
   made->body(gtid, task);
   waiting_deferral = NULL;
-  if (made->has_destructor)
-    task->destructor(gtid, task);
-  if (spare_task)
+  if (made->has_destructor && scope_count(frame->scope)) {
+    /* A private object may own what the operation maps. */
+    span own = {first, scope_next_sequence(frame->scope) - 1};
+    scope_call_after_span(frame->scope, own, (struct callback){destroy_privates, made});
+  } else if (made->has_destructor) {
+    destroy_privates(made);
+  } else if (spare_task) {
     free(made);
-  else
+  } else {
     spare_task = made;
+  }
   return 0;
 }
 
@@ -115,7 +129,51 @@ const struct deferral *deferral_take(void) {
   return taken;
 }
 
+struct blocking_task {
+  kmp_task task;
+  operation operation;
+  operation_storage storage;
+};
+
+static int32_t run_blocking_task(int32_t gtid, kmp_task *task) {
+  (void)gtid;
+  const operation *op = &((struct blocking_task *)task)->operation;
+  if (issue_blocking(op))
+    construct_failed(&op->construct);
+  return 0;
+}
+
+static int32_t free_blocking_task(int32_t gtid, kmp_task *task) {
+  (void)gtid;
+  free(((struct blocking_task *)task)->storage.items);
+  return 0;
+}
+
+static void submit_as_host_task(const struct deferral *deferral, const operation *op) {
+  struct blocking_task *made = (struct blocking_task *)front_task_alloc(
+      &nowhere, deferral->gtid, KMP_TASK_TIED | KMP_TASK_DESTRUCTOR, sizeof *made, 0,
+      run_blocking_task);
+  made->task.destructor = free_blocking_task;
+  made->storage = (operation_storage){0};
+  operation_record(&made->operation, op, &made->storage);
+  front_task_with_deps(&nowhere, deferral->gtid, &made->task, (int32_t)deferral->dependences.count,
+                       (depgraph_dependence *)deferral->dependences.items, 0, NULL);
+}
+
+/* Across a bridge, members of a mutexinoutset run in the order of their creation. That could
+ * deadlock if an earlier one waits for an event that a later one leads to. */
+static bool needs_libomp_mutex(const struct deferral *deferral) {
+  for (size_t i = 0; deferral->frame->has_detached && i < deferral->dependences.count; i++)
+    if (deferral->dependences.items[i].kind == DEPGRAPH_MUTEXINOUTSET)
+      return true;
+  return false;
+}
+
 void deferral_submit(const struct deferral *deferral, operation *op) {
+  if (!deferral->has_destructor && needs_libomp_mutex(deferral)) {
+    submit_as_host_task(deferral, op);
+    return;
+  }
   op->deferred = true;
   bridge_to_device(deferral->gtid, deferral->frame, op, deferral->dependences);
   if (deferral->frame->scope)

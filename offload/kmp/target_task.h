@@ -2,7 +2,8 @@
  *
  * The body of such a task only gathers arguments and calls libomptarget. The front runs it at
  * creation, and that call finds a deferral waiting: it hands over an operation and returns. So
- * nothing reads the creator's frame later, and the task's memory is free again at once. */
+ * nothing reads the creator's frame later, and the task's memory is free again at once unless it
+ * holds objects with destructors. */
 #ifndef KMP_TARGET_TASK_H
 #define KMP_TARGET_TASK_H
 
@@ -14,6 +15,7 @@ struct deferral {
   struct frame *frame; /* of the encountering task */
   struct device *device;
   depgraph_dependences dependences;
+  bool has_destructor;
 };
 
 /* The deferral for the libomptarget call that is being made, or null if the call must block. */

@@ -11,9 +11,9 @@ static void wait_for_span(int32_t gtid, struct frame *frame, span nodes) {
     struct vigil vigil;
     scope_call_after_span(frame->scope, nodes, vigil_begin(gtid, frame, &vigil));
     vigil_sit_out(gtid, &vigil);
-  } else if (scope_count(frame->scope)) {
-    scope_wait_for_span(frame->scope, nodes);
   }
+  if (scope_count(frame->scope)) /* also after a vigil: its nodes are done, but not all retired */
+    scope_wait_for_span(frame->scope, nodes);
 }
 
 int32_t front_taskwait(const kmp_ident *where, int32_t gtid) {

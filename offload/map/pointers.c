@@ -28,10 +28,12 @@ static void attach(plan *planned, struct mapping *holder, uintptr_t pointer, siz
                    const struct mapping *pointee) {
   uintptr_t host_value = plan_read_pointer(planned, pointer);
   char *device_value = pointee ? mapping_translate(pointee, host_value) : (char *)host_value;
-  if (bytes == sizeof device_value)
-    ATTACHMENTS_FOREACH (known, holder, pointer, pointer + 1)
-      if (known->device_value == device_value)
-        return;
+  ATTACHMENTS_FOREACH (known, holder, pointer, pointer + 1) {
+    if (known->device_value == device_value && bytes == sizeof device_value)
+      return;
+    if (known->device_value != device_value) /* kernels in flight still need the old value */
+      tokens_add_all(&planned->fills, &holder->users);
+  }
   note_host_read(planned, pointer, bytes);
   size_t written = plan_write(planned, mapping_translate(holder, pointer), (void *)pointer, bytes);
   memcpy(planned->literals.items + written, &device_value, sizeof device_value);

@@ -4,48 +4,76 @@
 #include "base/report.h"
 #include "device/device.h"
 
+enum origin { POOLED, FROM_DRIVER, PINNED_IN_PLACE };
+
 struct allocation {
   struct range range;
-  enum { POOLED, FROM_DRIVER, PINNED_IN_PLACE } origin;
+  enum origin origin;
+  const sluice_plugin *plugin;
   struct block *block; /* if pooled */
 };
 
-static struct range_tree *tree_for(struct device *device, int origin) {
-  return origin == POOLED ? &device->allocations.on_device : &device->allocations.on_host;
-}
+/* Device memory is in its device's tree, under that lock. Host memory is here, under a leaf lock.
+ * The count only spares most programs that lock: using memory is ordered after allocating it. */
+static struct range_tree on_host;
+static pthread_rwlock_t on_host_lock = PTHREAD_RWLOCK_INITIALIZER;
+static atomic_size_t on_host_count;
 
-static void remember(struct device *device, int origin, void *address, size_t bytes,
-                     struct block *block) {
+static struct allocation *describe(const struct device *device, enum origin origin, void *address,
+                                   size_t bytes) {
   struct allocation *made = heap_zeroed(sizeof *made);
   made->range = (struct range){.begin = (uintptr_t)address, .end = (uintptr_t)address + bytes};
   made->origin = origin;
-  made->block = block;
-  range_insert(tree_for(device, origin), &made->range);
+  made->plugin = device->plugin;
+  return made;
 }
 
-/* Returns false if no such allocation begins there. */
-static bool forget(struct device *device, int origin, void *address) {
-  struct range_tree *tree = tree_for(device, origin);
-  lock(&device->lock);
+/* Null if no such allocation begins there. */
+static struct allocation *take_from(struct range_tree *tree, enum origin origin, void *address) {
   struct allocation *found = (struct allocation *)range_from(tree, (uintptr_t)address);
-  bool known = found && found->range.begin == (uintptr_t)address && (int)found->origin == origin;
-  if (known) {
-    range_remove(tree, &found->range);
-    if (found->block)
-      pool_return(found->block, (token){0});
-    free(found);
-  }
-  unlock(&device->lock);
+  if (!found || found->range.begin != (uintptr_t)address || found->origin != origin)
+    return NULL;
+  range_remove(tree, &found->range);
+  return found;
+}
+
+static bool remember_on_host(struct allocation *made) {
+  pthread_rwlock_wrlock(&on_host_lock);
+  bool is_new = !range_overlapping(&on_host, made->range.begin, made->range.end);
+  if (is_new)
+    range_insert(&on_host, &made->range);
+  else
+    free(made);
+  on_host_count += is_new;
+  pthread_rwlock_unlock(&on_host_lock);
+  return is_new;
+}
+
+static bool forget_on_host(enum origin origin, void *address) {
+  pthread_rwlock_wrlock(&on_host_lock);
+  struct allocation *found = take_from(&on_host, origin, address);
+  bool known = found;
+  on_host_count -= known;
+  pthread_rwlock_unlock(&on_host_lock);
+  free(found);
   return known;
+}
+
+bool allocation_is_pinned(const struct device *device, uintptr_t begin, uintptr_t end) {
+  if (!atomic_load_explicit(&on_host_count, memory_order_relaxed))
+    return false;
+  pthread_rwlock_rdlock(&on_host_lock);
+  const struct allocation *found = (struct allocation *)range_overlapping(&on_host, begin, end);
+  bool pinned = found && found->plugin == device->plugin && range_covers(&found->range, begin, end);
+  pthread_rwlock_unlock(&on_host_lock);
+  return pinned;
 }
 
 static sluice_status try_to_make(struct device *device, sluice_memory kind, size_t bytes,
                                  void **address) {
   if (kind != SLUICE_MEMORY_DEVICE) {
-    SLUICE_TRY(allocate_unpooled(device, kind, bytes, address));
-    lock(&device->lock);
-    remember(device, FROM_DRIVER, *address, bytes, NULL);
-    unlock(&device->lock);
+    SLUICE_TRY(device->plugin->allocate(device->native, kind, bytes, address));
+    remember_on_host(describe(device, FROM_DRIVER, *address, bytes));
     return SLUICE_OK;
   }
   struct block *block;
@@ -54,7 +82,9 @@ static sluice_status try_to_make(struct device *device, sluice_memory kind, size
   sluice_status status = pool_take(&device->memory, bytes, &block);
   if (!status) {
     *address = block->address;
-    remember(device, POOLED, *address, bytes, block);
+    struct allocation *made = describe(device, POOLED, *address, bytes);
+    made->block = block;
+    range_insert(&device->allocations, &made->range);
   }
   unlock(&device->lock);
   return status;
@@ -71,33 +101,37 @@ sluice_status allocation_make(struct device *device, sluice_memory kind, size_t 
 }
 
 sluice_status allocation_free(struct device *device, sluice_memory kind, void *address) {
-  int origin = kind == SLUICE_MEMORY_DEVICE ? POOLED : FROM_DRIVER;
-  if (!forget(device, origin, address))
-    return fail(SLUICE_INVALID, "%p was not allocated on device %d, or has been freed already",
-                address, device->descriptor.number);
-  if (origin == FROM_DRIVER)
+  bool known;
+  if (kind == SLUICE_MEMORY_DEVICE) {
+    lock(&device->lock);
+    struct allocation *found = take_from(&device->allocations, POOLED, address);
+    if ((known = found))
+      pool_return(found->block, (token){0});
+    unlock(&device->lock);
+    free(found);
+  } else if ((known = forget_on_host(FROM_DRIVER, address))) {
     device->plugin->release(device->native, kind, address);
-  return SLUICE_OK;
+  }
+  return known
+             ? SLUICE_OK
+             : fail(SLUICE_INVALID, "%p was not allocated on device %d, or has been freed already",
+                    address, device->descriptor.number);
 }
 
 sluice_status allocation_pin(struct device *device, void *address, size_t bytes) {
-  uintptr_t begin = (uintptr_t)address;
-  sluice_status status = SLUICE_OK;
-  lock(&device->lock);
-  if (range_overlapping(&device->allocations.on_host, begin, begin + bytes))
-    status = fail(SLUICE_INVALID, "memory at %p is pinned already", address);
-  else if (device->plugin->pin)
-    status = device->plugin->pin(device->native, address, bytes);
-  else if (!device->info.copies_pageable)
-    status = fail(SLUICE_UNSUPPORTED, "this device cannot pin the program's memory");
-  if (!status)
-    remember(device, PINNED_IN_PLACE, address, bytes, NULL);
-  unlock(&device->lock);
+  if (!device->plugin->pin && !device->info.copies_pageable)
+    return fail(SLUICE_UNSUPPORTED, "this device cannot pin the program's memory");
+  if (!remember_on_host(describe(device, PINNED_IN_PLACE, address, bytes)))
+    return fail(SLUICE_INVALID, "memory at %p is pinned already", address);
+  sluice_status status =
+      device->plugin->pin ? device->plugin->pin(device->native, address, bytes) : SLUICE_OK;
+  if (status)
+    forget_on_host(PINNED_IN_PLACE, address);
   return status;
 }
 
 sluice_status allocation_unpin(struct device *device, void *address) {
-  if (!forget(device, PINNED_IN_PLACE, address))
+  if (!forget_on_host(PINNED_IN_PLACE, address))
     return fail(SLUICE_INVALID, "memory at %p is not pinned", address);
   return device->plugin->unpin ? device->plugin->unpin(device->native, address) : SLUICE_OK;
 }
@@ -120,7 +154,8 @@ bool allocation_make_room(struct device *device, unsigned *attempts) {
   lock(&device->lock);
   add_holders(device, &holders);
   unlock(&device->lock);
-  bool again = ++*attempts == 1 || (holders.count && *attempts < MOST_ATTEMPTS);
+  ++*attempts;
+  bool again = *attempts == 1 || (holders.count && *attempts < MOST_ATTEMPTS);
   TOKENS_FOREACH (holder, &holders)
     again = again && token_sync(*holder, false) == SLUICE_OK;
   tokens_free(&holders);

@@ -5,11 +5,6 @@
 #include "memory/pool.h"
 #include "memory/range.h"
 
-struct allocations {
-  struct range_tree on_device; /* from the pool */
-  struct range_tree on_host;   /* pinned or shared: copies reach it in stream order */
-};
-
 SLUICE_MUST_CHECK sluice_status allocation_make(struct device *device, sluice_memory kind,
                                                 size_t bytes, void **address);
 SLUICE_MUST_CHECK sluice_status allocation_free(struct device *device, sluice_memory kind,
@@ -17,12 +12,9 @@ SLUICE_MUST_CHECK sluice_status allocation_free(struct device *device, sluice_me
 SLUICE_MUST_CHECK sluice_status allocation_pin(struct device *device, void *address, size_t bytes);
 SLUICE_MUST_CHECK sluice_status allocation_unpin(struct device *device, void *address);
 
-/* With the device's lock held. */
-static inline bool allocation_is_pinned(const struct allocations *all, uintptr_t begin,
-                                        uintptr_t end) {
-  const struct range *found = range_overlapping(&all->on_host, begin, end);
-  return found && range_covers(found, begin, end);
-}
+/* Whether the device reaches this host memory directly: it is pinned or shared, by any device of
+ * the same plugin. */
+bool allocation_is_pinned(const struct device *device, uintptr_t begin, uintptr_t end);
 
 /* After an allocation has failed, and without the device's lock: waits for the memory that queued
  * work still holds, and empties the pools. Returns whether to try again. Start `*attempts` at 0. */

@@ -54,7 +54,7 @@ static sluice_status bind_entry(struct library *library, struct device *device,
   return SLUICE_OK;
 }
 
-static void release(struct library *library, struct device *device) {
+static void release(struct library *library, struct device *device, bool is_idle) {
   struct placement *placement = library_placement(library, device->descriptor.number);
   lock(&device->lock);
   VECTOR_FOREACH (entry, &library->entries) {
@@ -63,7 +63,8 @@ static void release(struct library *library, struct device *device) {
       table_remove(&device->table, mapping);
   }
   unlock(&device->lock);
-  device->plugin->module_unload(placement->module);
+  if (is_idle)
+    device->plugin->module_unload(placement->module);
   free(placement->kernels);
   placement->module = NULL;
   placement->kernels = NULL;
@@ -86,17 +87,17 @@ sluice_status loader_load(struct library *library, struct device *device) {
   free(indirect.items);
   if (status) {
     phrase cause = phrase_of("%s", failure_cause());
-    release(library, device);
+    release(library, device, true);
     return fail(status, "%s", cause.text);
   }
   observe_image_loaded(device, placement->image);
   return SLUICE_OK;
 }
 
-void loader_unload(struct library *library, struct device *device) {
+void loader_unload(struct library *library, struct device *device, bool is_idle) {
   struct placement *placement = library_placement(library, device->descriptor.number);
   if (!placement->module)
     return;
   observe_image_unloaded(device, placement->image);
-  release(library, device);
+  release(library, device, is_idle);
 }

@@ -6,7 +6,7 @@
 
 /* Does nothing if it is loaded already, or if the library has no image for the device. */
 SLUICE_MUST_CHECK sluice_status loader_load(struct library *library, struct device *device);
-/* Nothing of it is in flight. */
-void loader_unload(struct library *library, struct device *device);
+/* Unless the device is known to be idle, the image stays on it and only its variables go. */
+void loader_unload(struct library *library, struct device *device, bool is_idle);
 
 #endif

@@ -23,7 +23,7 @@ static _Atomic uint64_t generation = 1, matched_generation;
 
 static struct library *libraries; /* oldest first */
 static enum kmp_target_offload policy;
-static bool started, matching;
+static bool started, matching, is_forked_child;
 static phrase why_no_device = {"the program has no device image; build it with --offload-arch"};
 static char *broken[MOST_DEVICES]; /* why a device could not be prepared */
 
@@ -40,8 +40,19 @@ void registry_add(const tgt_descriptor *descriptor) {
   generation++;
 }
 
+/* A child has none of the threads, so what was in flight never ends, and it may not call a GPU
+ * driver that its parent opened. It leaves the devices alone at exit. */
+static void note_fork(void) {
+  is_forked_child = true;
+  for (int number = 0; number < devices_count(); number++)
+    for (struct stream *stream = device_streams(numbered_devices[number]); stream;
+         stream = stream->next)
+      flight_forget_helper(stream);
+}
+
 static void start(void) {
   started = true;
+  pthread_atfork(NULL, NULL, note_fork);
   policy = llvm.offload_policy();
   sluice_status status = settings_read();
   if (status && policy == KMP_OFFLOAD_MANDATORY)
@@ -292,7 +303,7 @@ static bool may_be_inside_kernel(void) {
 }
 
 void registry_remove(const tgt_descriptor *descriptor) {
-  bool last = registry_is_last(descriptor), can_wait = !may_be_inside_kernel();
+  bool last = registry_is_last(descriptor), can_wait = !is_forked_child && !may_be_inside_kernel();
   if (can_wait)
     quiesce();
   lock(&registry_lock);
@@ -300,8 +311,8 @@ void registry_remove(const tgt_descriptor *descriptor) {
   if (library) {
     *link = library->next;
     generation++;
-    for (int number = 0; can_wait && number < devices_count(); number++)
-      loader_unload(library, numbered_devices[number]);
+    for (int number = 0; number < devices_count(); number++)
+      loader_unload(library, numbered_devices[number], can_wait);
     library_free(library);
   }
   for (int number = 0; number < devices_count(); number++) {

@@ -1,6 +1,5 @@
 #include "sched/admission.h"
 
-#include "base/lock.h"
 #include "device/device.h"
 
 /* The bound on the number of nodes is enough for smaller ones. */
@@ -33,29 +32,4 @@ void admission_note(struct admission *admission, size_t bytes, token until) {
   unsigned slot = (admission->oldest + admission->count++) % ADMISSION_SLOTS;
   admission->ring[slot] = (struct admitted){until, bytes};
   admission->bytes += bytes;
-}
-
-bool admission_join_line(struct device *device, depgraph_node *node) {
-  struct admission *admission = &device->admission;
-  lock(&device->lock);
-  if (!admission->first_in_line) {
-    admission->first_in_line = node;
-    STAILQ_INIT(&admission->line);
-  }
-  bool first = admission->first_in_line == node;
-  if (!first)
-    STAILQ_INSERT_TAIL(&admission->line, node, in_queue);
-  unlock(&device->lock);
-  return first;
-}
-
-void admission_advance_line(struct device *device, depgraph_effects *effects) {
-  struct admission *admission = &device->admission;
-  lock(&device->lock);
-  depgraph_node *next = admission->first_in_line = STAILQ_FIRST(&admission->line);
-  if (next)
-    STAILQ_REMOVE_HEAD(&admission->line, in_queue);
-  unlock(&device->lock);
-  if (next)
-    STAILQ_INSERT_TAIL(&effects->ready, next, in_queue);
 }

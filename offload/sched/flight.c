@@ -17,7 +17,11 @@ void flight_add(struct node *node, token until) {
   struct node *earlier = TAILQ_LAST(list, flight_list);
   while (earlier && earlier->flight_position > until.position)
     earlier = TAILQ_PREV(earlier, flight_list, in_flight);
-  if (earlier)
+  if (earlier && earlier->flight_position == until.position && !node->vertex.token.stream &&
+      !earlier->vertex.token.stream) {
+    STAILQ_INSERT_TAIL(&earlier->line, &node->vertex, in_queue);
+    STAILQ_CONCAT(&earlier->line, &node->line);
+  } else if (earlier)
     TAILQ_INSERT_AFTER(list, earlier, node, in_flight);
   else
     TAILQ_INSERT_HEAD(list, node, in_flight);
@@ -91,6 +95,12 @@ void flight_watch(token watched) {
   if (status)
     device_failed(stream->device, NULL);
   wakeup_notify(&stream->flight.wanted);
+}
+
+void flight_forget_helper(struct stream *stream) {
+  stream->flight.lock = LOCK_INITIALIZER;
+  stream->flight.helper_state = HELPER_NONE;
+  TAILQ_INIT(&stream->flight.nodes);
 }
 
 void flight_stop_helper(struct stream *stream) {

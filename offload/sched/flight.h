@@ -5,6 +5,7 @@
 #include "device/device.h"
 #include "sched/node.h"
 
+/* A postponed node joins the line of another that waits for the same token. */
 void flight_add(struct node *node, token until);
 /* Moves the nodes whose position has completed to `arrived`, once their data is in host memory. */
 void flight_take_arrived(struct stream *stream, struct flight_list *arrived);
@@ -12,6 +13,8 @@ void flight_take_arrived(struct stream *stream, struct flight_list *arrived);
 void flight_watch(token watched);
 /* token_sync, for callers that cannot go on after a failure. */
 void flight_sync(token awaited);
+/* In the child of a fork. */
+void flight_forget_helper(struct stream *stream);
 /* Joins the helper, which first finishes what it is watching. */
 void flight_stop_helper(struct stream *stream);
 

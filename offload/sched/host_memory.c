@@ -17,7 +17,7 @@ static uintptr_t end_of(const struct transfer *transfer) {
 }
 
 static bool is_pinned(const struct device *device, const struct transfer *transfer) {
-  return allocation_is_pinned(&device->allocations, begin_of(transfer), end_of(transfer));
+  return allocation_is_pinned(device, begin_of(transfer), end_of(transfer));
 }
 
 static bool in_stream_order(const struct device *device, const struct transfer *transfer) {
@@ -92,13 +92,14 @@ token order_host_accesses(schedule *scheduled) {
   token obstacle = planned->unarrived;
   scheduled->outbound_on = NULL;
   scheduled->staged_bytes = 0;
-  /* A kernel can write host memory behind the runtime's back only if it is shared or pinned. */
-  scheduled->inbound_is_early = !planned->overwrites && !op->device->unified_memory;
+  scheduled->inbound_is_early = !planned->overwrites;
+  scheduled->reads_at_issue = false;
   VECTOR_FOREACH (transfer, &planned->inbound) {
     if (transfer->literal || obstacle.stream)
       continue;
     obstacle = order_read(scheduled, transfer);
-    scheduled->inbound_is_early &= !is_pinned(op->device, transfer);
+    scheduled->inbound_is_early &= !is_pinned(op->device, transfer); /* a kernel may write it */
+    scheduled->reads_at_issue |= !in_stream_order(op->device, transfer);
     scheduled->staged_bytes += would_stall(op, transfer) ? transfer->bytes : 0;
   }
   VECTOR_FOREACH (transfer, &planned->outbound) {

@@ -58,15 +58,23 @@ static bool has_mappers(const operation *op) {
   return false;
 }
 
-/* A device orders accesses to host memory by address, but it does not know what a mapper reads or
- * what another device is writing. Then the predecessor's data must have arrived first. */
+/* A device orders copies by their host addresses. It does not know what another device is writing,
+ * what a mapper reads, or what a kernel reads under unified shared memory. */
+static bool needs_arrived_data(const operation *op, struct device *writer) {
+  const struct writebacks *pending = &writer->writebacks;
+  bool writing = atomic_load_explicit(&pending->count, memory_order_acquire);
+  if (writing && writer != op->device)
+    return true;
+  if (writer->unified_memory && atomic_load_explicit(&pending->staged_count, memory_order_acquire))
+    return true;
+  return (writing || writer->unified_memory) && has_mappers(op);
+}
+
 static sluice_status await_unknown_writes(const operation *op, const token_set *predecessors,
                                           token *obstacle) {
   TOKENS_FOREACH (predecessor, predecessors) {
     struct device *device = predecessor->stream->device;
-    bool writing = atomic_load_explicit(&device->writebacks.count, memory_order_acquire);
-    if (!(writing && device != op->device) &&
-        !((writing || device->unified_memory) && has_mappers(op)))
+    if (!needs_arrived_data(op, device))
       continue;
     if (!token_done(*predecessor)) {
       *obstacle = *predecessor;
@@ -77,14 +85,18 @@ static sluice_status await_unknown_writes(const operation *op, const token_set *
   return SLUICE_OK;
 }
 
-/* Under unified shared memory any kernel may write what this plan reads ahead of the stream. */
-static token unified_memory_obstacle(const schedule *scheduled, const token_set *predecessors) {
+/* Under unified shared memory any kernel may write what this plan reads ahead of its stream, and so
+ * may foreign work on an interop stream. */
+static token order_after_hidden_writes(schedule *scheduled, const token_set *predecessors) {
   const plan *planned = &scheduled->plan;
-  bool staged_read = planned->inbound.count && !planned->operation->device->info.copies_pageable;
-  if (planned->reads_pointers || (staged_read && (planned->created.count || planned->overwrites)))
-    TOKENS_FOREACH (predecessor, predecessors)
-      if (!token_done(*predecessor))
-        return *predecessor;
+  const struct device *device = planned->operation->device;
+  TOKENS_FOREACH (predecessor, predecessors) {
+    if (!(device->unified_memory || predecessor->stream->is_foreign) || token_done(*predecessor))
+      continue;
+    scheduled->inbound_is_early = false;
+    if (planned->reads_pointers || scheduled->reads_at_issue)
+      return *predecessor;
+  }
   return (token){0};
 }
 
@@ -97,8 +109,8 @@ static sluice_status prepare(schedule *scheduled, const token_set *predecessors,
   const operation *op = scheduled->plan.operation;
   SLUICE_TRY(plan_make(&scheduled->plan));
   token obstacle = order_host_accesses(scheduled);
-  if (!obstacle.stream && op->device->unified_memory)
-    obstacle = unified_memory_obstacle(scheduled, predecessors);
+  if (!obstacle.stream)
+    obstacle = order_after_hidden_writes(scheduled, predecessors);
   if (obstacle.stream) {
     *result = (issued){.outcome = ISSUE_POSTPONED, .token = obstacle};
     return SLUICE_OK;

@@ -17,7 +17,9 @@ struct node {
   /* A device node. If it was issued at creation, only `construct` and `device` are filled in. */
   operation operation;
   operation_storage storage;
-  bool in_line; /* for admission */
+  /* Postponed by the same token as this one. They would likely postpone each other again, so they
+   * are tried one at a time. */
+  depgraph_queue line;
 
   /* In a stream's flight list: until its own position, or, if unissued, the one it is waiting for.
    */

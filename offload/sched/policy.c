@@ -19,7 +19,7 @@ unsigned policy_choose_lane(const struct device *device, enum stream_role role,
         return lane;
 
   /* Each thread starts at a lane of its own, so that threads share no stream while all are idle. */
-  unsigned best = thread_ordinal() % device->lane_count;
+  unsigned best = device->lane_count > 1 ? thread_ordinal() % device->lane_count : 0;
   uint64_t least = backlog(lanes[best]);
   for (unsigned lane = 0; lane < device->lane_count && least; lane++) {
     if (backlog(lanes[lane]) < least) {

@@ -26,22 +26,24 @@ static void complete(struct node *node, depgraph_effects *effects) {
   scope_unlock(scope);
 }
 
+static void advance_line(struct node *node, depgraph_effects *effects) {
+  depgraph_node *next = STAILQ_FIRST(&node->line);
+  if (!next)
+    return;
+  STAILQ_REMOVE_HEAD(&node->line, in_queue);
+  STAILQ_CONCAT(&node_of(next)->line, &node->line);
+  STAILQ_INSERT_TAIL(&effects->ready, next, in_queue);
+}
+
 void progress_after_issue(struct node *node, bool completed, const issued *result,
                           depgraph_effects *effects) {
-  struct device *device = node->operation.device;
-  if (result->outcome == ISSUE_CROWDED) {
-    node->in_line = true;
-    if (!admission_join_line(device, &node->vertex))
-      return;
-  } else if (node->in_line) {
-    node->in_line = false;
-    admission_advance_line(device, effects);
-  }
-
   if (result->outcome != ISSUE_QUEUED) {
     flight_add(node, result->token);
     tokens_add(&effects->watch, result->token);
-  } else if (completed) {
+    return;
+  }
+  advance_line(node, effects);
+  if (completed) {
     complete(node, effects);
   } else {
     struct scope *scope = node->scope;

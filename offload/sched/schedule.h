@@ -23,6 +23,7 @@ typedef struct schedule {
 
   /* From the host memory that it reads and writes. */
   bool inbound_is_early;      /* it can go ahead of the operation's predecessors */
+  bool reads_at_issue;        /* some of it is read from the host ahead of the stream */
   struct stream *outbound_on; /* if not null, it must follow an earlier write-back there */
   struct block *literals;     /* staging for the plan's literals */
   const char *literals_through;

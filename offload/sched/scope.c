@@ -70,6 +70,7 @@ static struct node *add_node(struct scope *scope, struct device *device,
     node = heap_zeroed(sizeof *node);
   node->scope = scope;
   node->awaited = false;
+  STAILQ_INIT(&node->line);
   node->when_ready = NULL;
   node->operation.device = device;
   depgraph_add(&scope->graph, &node->vertex, device ? device->descriptor : DEPGRAPH_HOST);

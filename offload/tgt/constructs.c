@@ -23,7 +23,7 @@ static void warn_once(const construct *refused) {
 
 static bool holds_program_data(struct device *device) {
   lock(&device->lock);
-  bool holds = !RB_EMPTY(&device->table.mappings) || !RB_EMPTY(&device->allocations.on_device);
+  bool holds = !RB_EMPTY(&device->table.mappings) || !RB_EMPTY(&device->allocations);
   unlock(&device->lock);
   return holds;
 }

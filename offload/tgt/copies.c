@@ -88,7 +88,7 @@ static void defer(const struct request *request, int object_count, depgraph_depe
   struct frame *frame = frame_current(gtid);
   operation op;
   if (frame && as_operation(request, &op)) {
-    deferral_submit(&(struct deferral){gtid, frame, op.device, {list, count}}, &op);
+    deferral_submit(&(struct deferral){gtid, frame, op.device, {list, count}, false}, &op);
   } else {
     kmp_task *task =
         front_task_alloc(&nowhere, gtid, KMP_TASK_TIED, sizeof(struct copy_task), 0, run_copy_task);

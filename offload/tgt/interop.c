@@ -25,7 +25,8 @@ static void take_position(struct interop *object, const struct clauses *clauses)
     op.stream = object->stream;
   }
   if (has_stream && frame && clauses->nowait && !object->completions.count) {
-    deferral_issue(&(struct deferral){clauses->gtid, frame, op.device, clauses->dependences}, &op);
+    deferral_issue(&(struct deferral){clauses->gtid, frame, op.device, clauses->dependences, false},
+                   &op);
     return;
   }
   front_wait_deps(&nowhere, clauses->gtid, (int32_t)clauses->dependences.count,
@@ -44,8 +45,8 @@ static sluice_status take_stream(struct device *device, struct stream **stream) 
   lock(&device->lock);
   if (device->spare_interop_streams.count)
     *stream = device->spare_interop_streams.items[--device->spare_interop_streams.count];
-  else
-    status = stream_create(device, SLUICE_STREAM_COMPUTE, stream);
+  else if (!(status = stream_create(device, SLUICE_STREAM_COMPUTE, stream)))
+    (*stream)->is_foreign = true;
   unlock(&device->lock);
   return status;
 }

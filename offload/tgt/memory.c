@@ -108,13 +108,8 @@ int omp_target_is_accessible(const void *host, size_t bytes, int number) {
   struct device *device;
   if (!host || registry_device(number, &device))
     return false;
-  if (!device || device->info.reaches_host_memory)
-    return true;
-  lock(&device->lock);
-  bool pinned =
-      allocation_is_pinned(&device->allocations, (uintptr_t)host, (uintptr_t)host + bytes);
-  unlock(&device->lock);
-  return pinned;
+  return !device || device->info.reaches_host_memory ||
+         allocation_is_pinned(device, (uintptr_t)host, (uintptr_t)host + bytes);
 }
 
 static sluice_status associate(struct device *device, uintptr_t host, char *address, size_t bytes) {
