@@ -10,6 +10,9 @@ set(model_seeds MODEL_SEED=1 MODEL_SEED=2 MODEL_SEED=3)
 set(sm90_variants ${model_seeds})
 set(sm90_model cuda)
 set(sm90_twin cpu19)
+set(gfx90a_variants MODEL_SEED=1)
+set(gfx90a_model hsa)
+set(gfx90a_twin cpu19)
 
 # What single programs and libraries need.
 #   options     more compiler flags

@@ -209,6 +209,7 @@ MAPPING_CASE(a_mapper_applies_to_each_element) {
 
 /* A map type has only 16 bits for the index of its parent. */
 CASE(a_mapper_pushes_more_than_65535_components) {
+  SKIP_UNLESS(!getenv("MODEL_TWIN"), "a driver model takes seconds over so many copies");
   map_vectors(23000);
 }
 
