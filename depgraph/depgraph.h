@@ -53,6 +53,7 @@ typedef struct depgraph_node {
   /* Private. */
   bool needs_turn;
   uint32_t blockers;       /* unsatisfied edges, and holds */
+  uint64_t remaining;      /* see depgraph_remaining */
   uint64_t last_successor; /* its sequence; one edge per pair is enough */
   struct depgraph_edge *edges, *last_edge;
   struct depgraph_access *accesses;
@@ -70,12 +71,15 @@ typedef struct depgraph {
   TAILQ_HEAD(depgraph_nodes, depgraph_node) nodes; /* oldest first */
   uint64_t last_sequence;
   uint64_t device_edges, host_edges; /* ever made */
+  /* If set, edges are only reported, and no node is ever blocked. */
+  void (*report_edge)(const depgraph_node *from, const depgraph_node *to, bool is_device_edge);
 
   /* Private. */
   struct depgraph_address **buckets;
   unsigned bucket_bits;
   size_t address_count;
   uint64_t outside_epoch;
+  uint64_t last_ranked; /* a sequence */
   depgraph_node *all_memory;
   union depgraph_cell *spare_cells;
 } depgraph;
@@ -101,6 +105,15 @@ void depgraph_follow(depgraph *graph, depgraph_node *node, depgraph_dependences 
 /* Orders it after every other node whose sequence lies in [first, last]. */
 void depgraph_follow_range(depgraph *graph, depgraph_node *node, uint64_t first, uint64_t last,
                            depgraph_effects *effects);
+/* Orders it after one other node. */
+void depgraph_connect(depgraph *graph, depgraph_node *from, depgraph_node *to,
+                      depgraph_effects *effects);
+
+/* The cost of the longest path from an unissued node, its own included. A node is ranked once, when
+ * a node without a rank is next asked about, so successors that are added after that do not count.
+ */
+uint64_t depgraph_remaining(depgraph *graph, const depgraph_node *node,
+                            uint64_t (*cost)(const depgraph_node *));
 
 /* Siblings outside the graph. Once a node has written an address, ordering after that node implies
  * ordering after every outside sibling that used the address earlier. Noting one returns whether it

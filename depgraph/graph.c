@@ -41,6 +41,10 @@ void depgraph_connect(depgraph *graph, depgraph_node *from, depgraph_node *to,
   if (from == to || from->last_successor == to->sequence)
     return;
   from->last_successor = to->sequence;
+  if (__builtin_expect(graph->report_edge != NULL, 0)) {
+    graph->report_edge(from, to, is_device_edge(from, to));
+    return;
+  }
   if (is_device_edge(from, to)) {
     graph->device_edges++;
     if (from->token.stream) {
@@ -70,6 +74,25 @@ void depgraph_follow_range(depgraph *graph, depgraph_node *node, uint64_t first,
     if (earlier->sequence <= last && !implied)
       depgraph_connect(graph, earlier, node, effects);
   }
+}
+
+uint64_t depgraph_remaining(depgraph *graph, const depgraph_node *node,
+                            uint64_t (*cost)(const depgraph_node *)) {
+  if (node->sequence <= graph->last_ranked)
+    return node->remaining;
+  depgraph_node *each;
+  TAILQ_FOREACH_REVERSE (each, &graph->nodes, depgraph_nodes, in_graph) {
+    if (each->sequence <= graph->last_ranked)
+      break;
+    uint64_t longest = 0;
+    /* A turn in a mutexinoutset group can lead to an older node. */
+    for (const depgraph_edge *edge = each->edges; edge; edge = edge->next)
+      if (edge->successor->sequence > each->sequence && edge->successor->remaining > longest)
+        longest = edge->successor->remaining;
+    each->remaining = cost(each) + longest;
+  }
+  graph->last_ranked = graph->last_sequence;
+  return node->remaining;
 }
 
 void depgraph_release(depgraph *graph, depgraph_node *node, depgraph_effects *effects) {

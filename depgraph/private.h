@@ -56,8 +56,6 @@ static inline void cell_return(depgraph *graph, void *used) {
   graph->spare_cells = cell;
 }
 
-void depgraph_connect(depgraph *graph, depgraph_node *from, depgraph_node *to,
-                      depgraph_effects *effects);
 /* Queues the node behind the current turn of each of its mutexinoutset groups. */
 void depgraph_take_turn(depgraph *graph, depgraph_node *node, depgraph_effects *effects);
 void depgraph_leave_groups(depgraph *graph, depgraph_node *node);

@@ -37,7 +37,8 @@ sluice_add_stub(omp libomp.so.5 stubs/libomp.c stubs/libomp.map)
 target_link_libraries(omp PRIVATE omp-llvm ${CMAKE_DL_LIBS})
 
 file(GLOB sources CONFIGURE_DEPENDS
-  base/*.c device/*.c kmp/*.c map/*.c memory/*.c observe/*.c registry/*.c sched/*.c tgt/*.c)
+  base/*.c device/*.c kmp/*.c map/*.c memory/*.c observe/*.c policy/*.c registry/*.c replay/*.c
+  sched/*.c tgt/*.c trace/*.c)
 sluice_add_library(sluice-runtime libsluice.so "${SLUICE_PRIVATE_DIR}" "$ORIGIN/.." ${sources})
 target_compile_options(sluice-runtime PRIVATE -ftls-model=initial-exec -fno-plt)
 target_link_options(sluice-runtime PRIVATE -static-libgcc)

@@ -14,6 +14,11 @@ static const struct setting {
 #define SETTING(option, value, variable, help) {option, value, variable, help " (" variable ")"}
     SETTING("cpu-devices", "N", "SLUICE_CPU_DEVICES", "Number of CPU devices"),
     SETTING("streams", "N", "SLUICE_STREAMS", "Number of kernel streams on each device"),
+    SETTING("policy", "NAME", "SLUICE_POLICY",
+            "Scheduling policy: chain, round-robin, critical-path, host-wait, serial, chaos, or "
+            "the path of a shared object"),
+    SETTING("seed", "N", "SLUICE_SEED", "Seed of the chaos policy"),
+    SETTING("trace", "FILE", "SLUICE_TRACE", "Record a trace for `sluice report` and Perfetto"),
     SETTING("stats", NULL, "SLUICE_STATS", "Print the runtime's counters at exit"),
 #undef SETTING
 };

@@ -82,6 +82,12 @@ typedef struct sluice_launch {
   uint32_t dynamic_shared_bytes;
 } sluice_launch;
 
+/* When the device worked on something, in nanoseconds of CLOCK_MONOTONIC. */
+typedef struct sluice_interval {
+  uint64_t start_ns;
+  _Atomic uint64_t end_ns; /* 0 until both are known; stored last, with release order */
+} sluice_interval;
+
 /* An ELF file in memory, valid until the module made from it is unloaded. The runtime has checked
  * only that it holds a 64-bit ELF header with the plugin's machine number. */
 typedef struct sluice_image {
@@ -209,6 +215,12 @@ typedef struct sluice_plugin {
   sluice_status (*unpin)(sluice_device *device, void *address);
   /* Joins the plugin's threads for a pause. Every stream is idle. They restart when needed. */
   void (*stop_threads)(sluice_device *device);
+
+  /* Times the stream's next positions, which follow in the same turn, after any waits. The zeroed
+   * interval is filled in at the latest when poll or sync has found the last of them complete. */
+  sluice_status (*time)(sluice_stream *stream, uint64_t positions, sluice_interval *interval);
+  /* Fills in the intervals that the device has finished, without blocking. */
+  void (*read_times)(sluice_stream *stream);
 } sluice_plugin;
 
 #endif

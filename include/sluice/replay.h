@@ -15,7 +15,7 @@ typedef enum sluice_replay_kind {
   SLUICE_REPLAY_BLOCKING,  /* one without: its thread waits for it */
   SLUICE_REPLAY_HOST_TASK, /* runs for `run_ns` on a spare host thread */
   SLUICE_REPLAY_WAIT,      /* its thread waits for its predecessors */
-  SLUICE_REPLAY_WAIT_ALL,  /* its thread waits for all operations that stand earlier */
+  SLUICE_REPLAY_WAIT_ALL,  /* its thread waits for all that it has created */
 } sluice_replay_kind;
 
 /* Each thread creates its operations in the order of the array. */

@@ -13,17 +13,22 @@
 
 struct settings settings;
 
-enum form { COUNT, BYTES, MASK, SWITCH };
+enum form { COUNT, BYTES, NUMBER, MASK, SWITCH, TEXT };
 
 static const struct setting {
   const char *name;
   enum form form;
-  uint64_t *value, most;
+  void *value; /* a const char * for TEXT, else a uint64_t */
+  uint64_t most;
   const char *unset, *help;
 } table[] = {
     {"SLUICE_CPU_DEVICES", COUNT, &settings.cpu_devices, 64, "4", "number of CPU devices"},
     {"SLUICE_STREAMS", COUNT, &settings.streams, MOST_STREAMS, "per device",
      "kernel streams on each device"},
+    {"SLUICE_POLICY", TEXT, &settings.policy, 0, "chain",
+     "scheduling policy: a name, or the path of a shared object"},
+    {"SLUICE_SEED", NUMBER, &settings.seed, INT64_MAX, "0", "seed of the chaos policy"},
+    {"SLUICE_TRACE", TEXT, &settings.trace, 0, "none", "file that receives a trace"},
     {"SLUICE_STATS", SWITCH, &settings.stats, 1, "off", "count operations and edges"},
     {"LIBOMPTARGET_INFO", MASK, &settings.info, UINT32_MAX, "0",
      "print 1 arguments, 2 reuse, 4 tables, 8 mappings, 16 launches, 32 copies"},
@@ -49,6 +54,17 @@ static phrase trimmed(const char *text) {
   for (size_t end = strlen(copy.text); end && isspace((unsigned char)copy.text[end - 1]); end--)
     copy.text[end - 1] = '\0';
   return copy;
+}
+
+/* A path can be longer than a phrase. */
+static void keep_text(const char **kept, const char *given) {
+  while (isspace((unsigned char)*given))
+    given++;
+  size_t length = strlen(given);
+  while (length && isspace((unsigned char)given[length - 1]))
+    length--;
+  if (!*kept)
+    *kept = heap_checked(strndup(given, length));
 }
 
 static bool parse_switch(const char *text, uint64_t *value) {
@@ -93,6 +109,8 @@ static phrase expectation(const struct setting *setting) {
   switch (setting->form) {
   case COUNT:
     return phrase_of("a whole number from 1 to %llu", most);
+  case NUMBER:
+    return phrase_of("a whole number from 0 to %llu", most);
   case BYTES:
     return phrase_of("a size such as 4096 or 64M, of at most %llu bytes", most);
   case MASK:
@@ -150,8 +168,10 @@ sluice_status settings_read(void) {
     uint64_t value;
     if (!*text.text)
       continue;
-    if (parse(setting, text.text, &value))
-      *setting->value = value;
+    if (setting->form == TEXT)
+      keep_text(setting->value, given);
+    else if (parse(setting, text.text, &value))
+      *(uint64_t *)setting->value = value;
     else if (strncmp(setting->name, "OMP_", strlen("OMP_")) != 0) /* libomp reports its own */
       status =
           fail(SLUICE_INVALID, "%s%s%s is '%.60s', but must be %s", status ? failure_cause() : "",
@@ -163,10 +183,12 @@ sluice_status settings_read(void) {
 void settings_print(FILE *out) {
   for (const struct setting *setting = table; setting < table + COUNT_OF(table); setting++) {
     phrase value = phrase_of("%s (default)", setting->unset);
-    if (*setting->value && setting->form == SWITCH)
-      value = phrase_of("on");
-    else if (*setting->value)
-      value = phrase_of("%llu", (unsigned long long)*setting->value);
+    const char *text = setting->form == TEXT ? *(const char **)setting->value : NULL;
+    unsigned long long number = setting->form == TEXT ? 0 : *(uint64_t *)setting->value;
+    if (text)
+      value = phrase_of("%s", text);
+    else if (number)
+      value = setting->form == SWITCH ? phrase_of("on") : phrase_of("%llu", number);
     (void)fprintf(out, "  %s = %s\n      %s\n", setting->name, value.text, setting->help);
   }
 }

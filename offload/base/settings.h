@@ -19,9 +19,11 @@ enum {
   INFO_COPIES = 0x20,
 };
 
-/* 0 means unset. */
+/* 0 or null means unset. */
 extern struct settings {
   uint64_t cpu_devices, streams, stats;
+  const char *policy, *trace;
+  uint64_t seed;
   uint64_t info, attach_always;
   uint64_t stack_bytes, heap_bytes, dynamic_shared_bytes, device_debug;
   uint64_t teams_limit, threads_limit;

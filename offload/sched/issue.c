@@ -6,6 +6,7 @@
 #include "observe/observe.h"
 #include "sched/failure.h"
 #include "sched/schedule.h"
+#include "sched/steering.h"
 
 /* One per thread, so that the steady state allocates nothing. A mapper, a tool's callback or a
  * kernel that runs in place may itself offload, and then gets the next one. */
@@ -256,10 +257,14 @@ static sluice_status issue_and_wait(const operation *op) {
   return SLUICE_OK;
 }
 
-sluice_status issue_blocking(const operation *op) {
+static sluice_status run_blocking(const operation *op) {
   struct workspace *outer = enter_workspace(op);
   sluice_status status = issue_and_wait(op);
   in_use = outer;
   stats_add(STAT_BLOCKING, 1);
   return status;
+}
+
+sluice_status issue_blocking(const operation *op) {
+  return steers_nodes() ? steering_run_blocking(op, run_blocking) : run_blocking(op);
 }

@@ -4,11 +4,14 @@
 
 #include "depgraph/depgraph.h"
 #include "map/operation.h"
+#include "trace/trace.h"
 
 struct node {
   depgraph_node vertex;
   struct scope *scope;
-  bool awaited; /* the scope's owner wants to hear of its progress */
+  bool awaited;    /* the scope's owner wants to hear of its progress */
+  bool is_steered; /* see steering.h */
+  bool has_turn;   /* see order.h */
 
   /* A host node. */
   void (*when_ready)(void *);
@@ -26,6 +29,13 @@ struct node {
   uint64_t flight_position;
   TAILQ_ENTRY(node) in_flight;
   struct node *next_spare;
+
+  struct steered {
+    uint64_t number;
+    traced op;
+    enum trace_reason delayed_for;
+    uint64_t delayed_since_ns; /* 0 if it has not been */
+  } steered;
 };
 
 static inline struct node *node_of(depgraph_node *vertex) {

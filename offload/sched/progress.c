@@ -3,6 +3,8 @@
 #include "base/lock.h"
 #include "sched/failure.h"
 #include "sched/flight.h"
+#include "sched/order.h"
+#include "sched/steering.h"
 
 bool progress_issue(const operation *op, const token_set *predecessors, issued *result) {
   if (issue_deferred(op, predecessors, result))
@@ -48,7 +50,8 @@ void progress_after_issue(struct node *node, bool completed, const issued *resul
   } else {
     struct scope *scope = node->scope;
     lock(&scope->lock);
-    node->vertex.watched |= result->lands || scope->when_empty;
+    node->vertex.watched |=
+        result->lands || scope->when_empty || (node->has_turn && steering.policy.most_in_flight);
     depgraph_issued(&scope->graph, &node->vertex, result->token, effects);
     flight_add(node, result->token); /* under the lock, so whoever sees the token finds the node */
     scope_announce(node);
@@ -57,9 +60,15 @@ void progress_after_issue(struct node *node, bool completed, const issued *resul
 }
 
 static void start(struct node *node, depgraph_effects *effects) {
+  if (node->is_steered && steering.orders && !node->has_turn) {
+    order_add(node);
+    return;
+  }
   if (node->operation.device) {
     issued result;
-    bool completed = progress_issue(&node->operation, &node->vertex.waits, &result);
+    bool completed = node->is_steered
+                         ? steering_issue(node, &result)
+                         : progress_issue(&node->operation, &node->vertex.waits, &result);
     progress_after_issue(node, completed, &result, effects);
     return;
   }
@@ -102,7 +111,10 @@ void progress_apply(depgraph_effects *effects) {
       STAILQ_REMOVE_HEAD(&effects->ready, in_queue);
       start(node_of(ready), effects);
     } else {
-      break;
+      struct node *next = __builtin_expect(steering.orders, 0) ? order_take() : NULL;
+      if (!next)
+        break;
+      start(next, effects);
     }
   }
   if (effects->watch.spilled)
@@ -118,6 +130,8 @@ void progress_until(token awaited) {
 }
 
 void progress_quiesce(struct device *device) {
+  if (steering.orders)
+    order_rest();
   for (struct stream *stream = device_streams(device); stream; stream = stream->next) {
     lock(&device->lock);
     token last = {stream, stream->reserved};

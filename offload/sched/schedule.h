@@ -51,6 +51,13 @@ void reserve_positions(schedule *scheduled, const token_set *predecessors);
 
 SLUICE_MUST_CHECK sluice_status submit(schedule *scheduled);
 
+static inline size_t total_bytes(const transfers *list) {
+  size_t bytes = 0;
+  VECTOR_FOREACH (transfer, list)
+    bytes += transfer->bytes;
+  return bytes;
+}
+
 static inline token phase_end(const struct phase *phase) {
   return phase->steps ? (token){phase->stream, phase->first + phase->steps - 1} : (token){0};
 }

@@ -4,7 +4,9 @@
 #include "base/stats.h"
 #include "base/thread.h"
 #include "device/device.h"
+#include "sched/order.h"
 #include "sched/progress.h"
+#include "sched/steering.h"
 
 /* Tasks are short-lived, so each thread keeps the scope of its last one, free lists and all. */
 static _Thread_local struct scope *spare_scope;
@@ -41,7 +43,23 @@ static struct scope *scope_at(struct scope **place) {
   return *place;
 }
 
+uint64_t scope_siblings(struct scope **scope) {
+  static _Atomic uint64_t last;
+  if (!scope_at(scope)->siblings)
+    (*scope)->siblings = ++last;
+  return (*scope)->siblings;
+}
+
+/* Somebody is about to depend on the completion of nodes. */
+static void hurry(void) {
+  if (__builtin_expect(steering.policy.gather_ns != 0, 0))
+    order_hurry();
+}
+
 void scope_dispose(struct scope *scope) {
+  if (scope->siblings && tracing)
+    trace_siblings_done();
+  scope->siblings = 0;
   lock(&scope->lock); /* the thread that removed the last node may not have let go yet */
   unlock(&scope->lock);
   if (!frees_spare_at_exit)
@@ -69,7 +87,7 @@ static struct node *add_node(struct scope *scope, struct device *device,
   else
     node = heap_zeroed(sizeof *node);
   node->scope = scope;
-  node->awaited = false;
+  node->awaited = node->is_steered = node->has_turn = false;
   STAILQ_INIT(&node->line);
   node->when_ready = NULL;
   node->operation.device = device;
@@ -93,6 +111,8 @@ void scope_remove(struct node *node, depgraph_effects *effects) {
     stats_record(STAT_HOST_EDGES, scope->graph.host_edges);
     scope->graph.device_edges = scope->graph.host_edges = 0;
   }
+  if (__builtin_expect(node->has_turn, 0))
+    order_end_turn();
   adjust_count(scope, -1);
   scope_announce(node);
   node->next_spare = scope->spare_nodes;
@@ -109,6 +129,7 @@ void scope_unlock(struct scope *scope) {
 }
 
 void scope_orphan(struct scope *scope, struct callback call) {
+  hurry();
   depgraph_effects effects;
   depgraph_effects_init(&effects);
   lock(&scope->lock);
@@ -129,10 +150,50 @@ static bool release_to_caller(struct node *node, depgraph_effects *effects) {
   return ready;
 }
 
+static struct node *submit_steered(struct scope **place, const operation *op,
+                                   depgraph_dependences dependences, bool held) {
+  struct scope *scope = scope_at(place);
+  uint64_t since = tracing ? monotonic_ns() : 0;
+  traced in_trace = {0};
+  if (since)
+    in_trace = trace_operation(op, scope_siblings(place), steering_place(op), dependences);
+
+  depgraph_effects effects;
+  struct node *node = add_node(scope, op->device, &effects);
+  uint64_t host_edges = scope->graph.host_edges;
+  steering_adopt(node, op, in_trace);
+  operation_record(&node->operation, op, &node->storage);
+  depgraph_depend(&scope->graph, &node->vertex, dependences, &effects);
+  if (held || scope->graph.host_edges != host_edges) {
+    node->steered.delayed_for = WAIT_HOST_EDGE;
+    node->steered.delayed_since_ns = since;
+  }
+  if (held)
+    atomic_fetch_add_explicit(&scope->holds, 1, memory_order_relaxed);
+  bool ready = !held && release_to_caller(node, &effects);
+  unlock(&scope->lock);
+
+  if (ready && steering.policy.gather_ns)
+    order_gather(node);
+  else if (ready)
+    STAILQ_INSERT_TAIL(&effects.ready, &node->vertex, in_queue);
+  progress_apply(&effects);
+  /* A host task of the same reduction waits only for kernels that have been issued. */
+  if (op->joins_reduction && !scope_holds(scope))
+    scope_wait_until_newest_issued(scope);
+  if (since)
+    trace_created(in_trace, op->device->descriptor.number, false, since);
+  return node;
+}
+
 /* An operation that can be issued at once is issued from its caller's arrays and never recorded. If
  * it has no predecessor and completes at once as well, it never becomes a node. */
 void scope_submit(struct scope **scope, const operation *op, depgraph_dependences dependences) {
   static const token_set none;
+  if (steers_nodes()) {
+    submit_steered(scope, op, dependences, false);
+    return;
+  }
   issued result;
   bool completed = false, unordered = !dependences.count || !scope_count(*scope);
   if (unordered && progress_issue(op, &none, &result))
@@ -159,6 +220,8 @@ void scope_submit(struct scope **scope, const operation *op, depgraph_dependence
 
 struct node *scope_submit_held(struct scope **scope, const operation *op,
                                depgraph_dependences dependences) {
+  if (steers_nodes() && op)
+    return submit_steered(scope, op, dependences, true);
   depgraph_effects effects;
   struct node *node = add_node(scope_at(scope), op ? op->device : NULL, &effects);
   depgraph_depend(&(*scope)->graph, &node->vertex, dependences, &effects);
@@ -204,6 +267,7 @@ size_t scope_drop_implied(struct scope *scope, depgraph_dependence *dependences,
 }
 
 static struct node *add_call(struct scope *scope, struct callback call, depgraph_effects *effects) {
+  hurry();
   struct node *node = add_node(scope, NULL, effects);
   node->when_ready = call.function;
   node->argument = call.argument;
@@ -239,6 +303,7 @@ static void await_news(struct scope *scope, unsigned seen) {
 }
 
 void scope_wait_for(struct scope *scope, depgraph_dependences dependences) {
+  hurry();
   depgraph_effects effects;
   struct node *node = add_node(scope, NULL, &effects);
   depgraph_follow(&scope->graph, &node->vertex, dependences, &effects);
@@ -257,7 +322,7 @@ void scope_wait_for(struct scope *scope, depgraph_dependences dependences) {
 }
 
 /* Newest first: one wait for the end of a stream retires everything before it. */
-void scope_wait_for_span(struct scope *scope, span nodes) {
+static void await_span(struct scope *scope, span nodes) {
   while (scope_count(scope)) {
     lock(&scope->lock);
     depgraph_node *newest = TAILQ_LAST(&scope->graph.nodes, depgraph_nodes);
@@ -277,7 +342,16 @@ void scope_wait_for_span(struct scope *scope, span nodes) {
   }
 }
 
+void scope_wait_for_span(struct scope *scope, span nodes) {
+  uint64_t since = tracing ? monotonic_ns() : 0;
+  hurry();
+  await_span(scope, nodes);
+  if (since)
+    trace_unnamed_wait(nodes.last == UINT64_MAX, since);
+}
+
 void scope_wait_until_newest_issued(struct scope *scope) {
+  hurry();
   uint64_t sequence = scope_next_sequence(scope) - 1;
   while (scope_count(scope)) {
     lock(&scope->lock);

@@ -29,6 +29,7 @@ struct scope {
   struct node *spare_nodes;
   void (*when_empty)(void *); /* set once the owner has ended */
   void *when_empty_argument;
+  uint64_t siblings; /* see scope_siblings; 0 until asked for */
 };
 
 /* The nodes that were added from sequence number `first` to `last`. */
@@ -51,6 +52,9 @@ static inline size_t scope_holds(const struct scope *scope) {
 static inline uint64_t scope_next_sequence(const struct scope *scope) {
   return scope ? scope->graph.last_sequence + 1 : 0;
 }
+
+/* A number that no other task's children have, for the trace. Creates `*scope` if it is null. */
+uint64_t scope_siblings(struct scope **scope);
 
 /* Creates `*scope` if it is null and the operation has not completed on return. */
 void scope_submit(struct scope **scope, const operation *op, depgraph_dependences dependences);

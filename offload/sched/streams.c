@@ -2,21 +2,17 @@
 #include "sched/schedule.h"
 
 #include "base/thread.h"
-#include "sched/policy.h"
+#include "policy/placer.h"
+#include "sched/steering.h"
 
-/* Below this, the event between two streams costs more than the copy. */
-#define SMALLEST_OVERLAPPED ((size_t)32 << 10)
-
-static size_t total_bytes(const transfers *list) {
-  size_t bytes = 0;
-  VECTOR_FOREACH (transfer, list)
-    bytes += transfer->bytes;
-  return bytes;
-}
-
-static sluice_status take_lane(struct device *device, enum stream_role role,
+static sluice_status take_lane(const schedule *scheduled, enum stream_role role,
                                const token_set *predecessors, struct stream **stream) {
-  struct stream **lane = &device->lanes[role][policy_choose_lane(device, role, predecessors)];
+  struct device *device = scheduled->plan.operation->device;
+  /* The default policy's usual answer needs no call. */
+  int index = steering.lanes ? -1 : chained_lane(device, role, predecessors);
+  if (index < 0)
+    index = (int)steering_choose_lane(scheduled, role, predecessors);
+  struct stream **lane = &device->lanes[role][index];
   if (!*lane)
     SLUICE_TRY(stream_create(
         device, role == ROLE_COMPUTE ? SLUICE_STREAM_COMPUTE : SLUICE_STREAM_COPY, lane));
@@ -73,16 +69,16 @@ sluice_status choose_streams(schedule *scheduled, const token_set *predecessors)
   bool overlaps = op->deferred && !(op->device->info.copies_use_cores && phases[PHASE_MAIN].steps &&
                                     !any_unfinished(predecessors));
   if (overlaps && total_bytes(&planned->inbound) >= SMALLEST_OVERLAPPED)
-    SLUICE_TRY(take_lane(op->device, ROLE_COPY_IN, predecessors, &phases[PHASE_IN].stream));
+    SLUICE_TRY(take_lane(scheduled, ROLE_COPY_IN, predecessors, &phases[PHASE_IN].stream));
   if (overlaps && !scheduled->outbound_on && total_bytes(&planned->outbound) >= SMALLEST_OVERLAPPED)
-    SLUICE_TRY(take_lane(op->device, ROLE_COPY_OUT, predecessors, &phases[PHASE_OUT].stream));
+    SLUICE_TRY(take_lane(scheduled, ROLE_COPY_OUT, predecessors, &phases[PHASE_OUT].stream));
 
   struct stream *shared = NULL;
   for (struct phase *phase = phases; phase < phases + PHASES; phase++) {
     if (!phase->steps || phase->stream)
       continue;
     if (!shared)
-      SLUICE_TRY(op->deferred ? take_lane(op->device, ROLE_COMPUTE, predecessors, &shared)
+      SLUICE_TRY(op->deferred ? take_lane(scheduled, ROLE_COMPUTE, predecessors, &shared)
                               : take_idle_stream(op->device, &shared));
     phase->stream = shared;
   }

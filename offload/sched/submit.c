@@ -1,6 +1,8 @@
 /* Hands a schedule to the plugin. */
 #include "sched/schedule.h"
 
+#include "sched/steering.h"
+
 static sluice_status take_turn(const struct phase *phase) {
   const sluice_plugin *plugin = phase->stream->device->plugin;
   token_await_submission((token){phase->stream, phase->first - 1});
@@ -63,6 +65,8 @@ sluice_status submit(schedule *scheduled) {
     if (!phase->steps)
       continue;
     SLUICE_TRY(take_turn(phase));
+    if (__builtin_expect(steering.times, 0))
+      SLUICE_TRY(steering_time_phase(scheduled, name));
     SLUICE_TRY(name == PHASE_IN     ? submit_inbound(scheduled, phase)
                : name == PHASE_MAIN ? submit_main(scheduled, phase)
                                     : submit_outbound(scheduled, phase));

@@ -120,4 +120,5 @@ __attribute__((visibility("default"))) const sluice_plugin sluice_plugin_table =
     .sync = stream_sync,
     .image_architecture = image_architecture,
     .stop_threads = stop_threads,
+    .time = stream_time,
 };

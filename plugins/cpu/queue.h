@@ -11,6 +11,11 @@ typedef struct cpu_token {
   uint64_t position;
 } cpu_token;
 
+/* The ends of an interval that an operation is to stamp. */
+typedef struct stamps {
+  sluice_interval *starts, *ends;
+} stamps;
+
 typedef struct operation {
   struct operation *_Atomic next;
   uint64_t position; /* for a wait, that of the operation it holds back */
@@ -20,6 +25,7 @@ typedef struct operation {
     sluice_copy copy;
     cpu_launch launch;
   };
+  stamps stamps;
   void **words;
   size_t word_room;
 } operation;

@@ -12,6 +12,7 @@
 #include "stream.h"
 
 #include "await.h"
+#include "clock.h"
 #include "context.h"
 #include "memory.h"
 #include "queue.h"
@@ -27,6 +28,8 @@ typedef struct cpu_stream {
   bool blocking;
   _Atomic bool running_long_work;
   uint64_t held_back; /* the latest position with a wait in the queue */
+  stamps timing;      /* what is still to be stamped */
+  uint64_t timed_until;
 
   _Alignas(CACHE_LINE) _Atomic uint64_t queued; /* the latest position in the queue */
   wakeup work;
@@ -105,12 +108,24 @@ static operation *take(cpu_stream *s, uint64_t last, reach limit, cpu_token *obs
   return op;
 }
 
+static void stamp_start(stamps due) {
+  if (due.starts)
+    due.starts->start_ns = now_ns();
+}
+
+static void stamp_end(stamps due) {
+  if (due.ends)
+    atomic_store_explicit(&due.ends->end_ns, now_ns(), memory_order_release);
+}
+
 static void run(cpu_stream *s, const operation *op) {
   atomic_store_explicit(&s->running_long_work, !within(op, SHORT_WORK), memory_order_relaxed);
+  stamp_start(op->stamps);
   if (op->kind == OPERATION_COPY)
     memory_copy(op->copy.to, op->copy.from, op->copy.bytes);
   else
     kernel_run(&op->launch);
+  stamp_end(op->stamps);
   atomic_store_explicit(&s->running_long_work, false, memory_order_relaxed);
   complete(s, op->position);
 }
@@ -210,8 +225,24 @@ static sluice_status reserve(cpu_stream *s, size_t words, operation **op) {
   return SLUICE_OK;
 }
 
-static void submit(cpu_stream *s, const operation *op) {
+sluice_status stream_time(sluice_stream *stream, uint64_t positions, sluice_interval *interval) {
+  cpu_stream *s = (cpu_stream *)stream;
+  s->timing = (stamps){interval, interval};
+  s->timed_until = next_position(s) + positions - 1;
+  return SLUICE_OK;
+}
+
+static inline stamps take_stamps(cpu_stream *s, uint64_t position) {
+  if (__builtin_expect(position > s->timed_until, 1))
+    return (stamps){0};
+  stamps due = {s->timing.starts, position == s->timed_until ? s->timing.ends : NULL};
+  s->timing.starts = NULL;
+  return due;
+}
+
+static void submit(cpu_stream *s, operation *op) {
   uint64_t position = op->position;
+  op->stamps = take_stamps(s, position);
   bool is_short = within(op, SHORT_WORK);
   queue_add(&s->operations);
   atomic_store_explicit(&s->queued, position, memory_order_release);
@@ -224,8 +255,11 @@ sluice_status stream_copy(sluice_stream *stream, const sluice_copy *copy) {
   cpu_stream *s = (cpu_stream *)stream;
   uint64_t position = next_position(s);
   if (can_start(s, position) && (s->blocking || copy->bytes <= SHORT_COPY_BYTES)) {
+    stamps due = take_stamps(s, position);
     end_turn(s, position);
+    stamp_start(due);
     memory_copy(copy->to, copy->from, copy->bytes);
+    stamp_end(due);
     complete(s, position);
     return SLUICE_OK;
   }
@@ -273,8 +307,11 @@ sluice_status stream_launch(sluice_stream *stream, const sluice_launch *launch) 
     return queue_launch(s, launch);
   void *words[word_room(launch)];
   cpu_launch in_place = describe_launch(launch, words);
+  stamps due = take_stamps(s, position);
   end_turn(s, position);
+  stamp_start(due);
   kernel_run(&in_place);
+  stamp_end(due);
   complete(s, position);
   return SLUICE_OK;
 }

@@ -12,6 +12,7 @@ void streams_forget_threads(void);
 sluice_status stream_copy(sluice_stream *stream, const sluice_copy *copy);
 sluice_status stream_launch(sluice_stream *stream, const sluice_launch *launch);
 sluice_status stream_wait(sluice_stream *stream, sluice_stream *other, uint64_t position);
+sluice_status stream_time(sluice_stream *stream, uint64_t positions, sluice_interval *interval);
 sluice_status stream_sync(sluice_stream *stream, uint64_t position, bool patient);
 
 #endif

@@ -1,0 +1,23 @@
+/* The clock of traces and of sluice_interval. */
+#ifndef TRACE_CLOCK_H
+#define TRACE_CLOCK_H
+
+#include <pthread.h>
+#include <stdint.h>
+#include <time.h>
+
+enum { NS_PER_SECOND = 1000000000 };
+
+static inline uint64_t monotonic_ns(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+}
+
+/* pthread_cond_wait, until that time at the latest. */
+static inline void wait_until(pthread_cond_t *condition, pthread_mutex_t *held, uint64_t ns) {
+  struct timespec deadline = {(time_t)(ns / NS_PER_SECOND), (long)(ns % NS_PER_SECOND)};
+  pthread_cond_clockwait(condition, held, CLOCK_MONOTONIC, &deadline);
+}
+
+#endif

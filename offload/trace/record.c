@@ -1,0 +1,44 @@
+/* Turns the scheduler's calls into records. */
+#include "trace/fronts.h"
+#include "trace/log.h"
+#include "trace/site.h"
+
+traced trace_operation(const operation *op, uint64_t siblings, depgraph_device place,
+                       depgraph_dependences dependences) {
+  static const char *const names[] = {
+      [CONSTRUCT_TARGET] = "target",       [CONSTRUCT_ENTER_DATA] = "enter_data",
+      [CONSTRUCT_EXIT_DATA] = "exit_data", [CONSTRUCT_UPDATE] = "update",
+      [CONSTRUCT_COPY] = "memcpy",         [CONSTRUCT_INTEROP] = "interop",
+  };
+  const construct *made = &op->construct;
+  record added = {.type = RECORD_OPERATION,
+                  .op.site = site_of(names[made->kind], made->where, made->kernel_name),
+                  .place = place,
+                  .dependence_count = dependences.count,
+                  .siblings = siblings};
+  fronts_note_operation(op->deferred ? added.op.site : NULL);
+  return (traced){log_append(&added, dependences.items), added.op.site};
+}
+
+void trace_created(traced created, int device, bool blocking, uint64_t since_ns) {
+  record added = {.type = RECORD_CREATE,
+                  .blocking = blocking,
+                  .op = created,
+                  .place.number = device,
+                  .start_ns = since_ns,
+                  .end_ns = monotonic_ns()};
+  log_append(&added, NULL);
+}
+
+void trace_without_steps(traced issued_op) {
+  log_append(&(record){.type = RECORD_NO_STEPS, .op = issued_op}, NULL);
+}
+
+void trace_delay(traced delayed, enum trace_reason reason, uint64_t since_ns) {
+  record added = {.type = RECORD_DELAY,
+                  .reason = reason,
+                  .op = delayed,
+                  .start_ns = since_ns,
+                  .end_ns = monotonic_ns()};
+  log_append(&added, NULL);
+}
