@@ -7,6 +7,7 @@ endfunction()
 
 add_script_test(command command.sh)
 add_script_test(bench bench.sh)
+add_script_test(traces ../traces/report.sh)
 add_script_test(scripts scripts.sh)
 if(cpu22 IN_LIST SLUICE_FLAVOURS)
   add_script_test(libraries libraries.sh "LLVM=${LLVM_22_LIB_DIR}")
@@ -19,7 +20,11 @@ foreach(version 19 22)
     # Every benchmark gives the right result on Sluice.
     add_test(NAME bench/cpu${version}
       COMMAND sluice-command bench --flavour cpu${version} --tiny --repetitions 1 --timeout 5)
-    set_tests_properties(bench/cpu${version} PROPERTIES LABELS tools TIMEOUT 600)
+    add_test(NAME bench/graphs/cpu${version}
+      COMMAND sluice-command bench --flavour cpu${version} --tiny --repetitions 1 --timeout 5
+        --graph all --width 6 --task-length 1us)
+    set_tests_properties(bench/cpu${version} bench/graphs/cpu${version}
+      PROPERTIES LABELS tools TIMEOUT 600)
   endif()
 endforeach()
 

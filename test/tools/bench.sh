@@ -12,7 +12,7 @@ workload() {
   {
     cat <<'END'
 who=llvm${LIBOMP_NUM_HIDDEN_HELPER_THREADS-}${LIBOMP_USE_HIDDEN_HELPER_TASK-}
-[[ $LD_LIBRARY_PATH == */llvm ]] || who=sluice
+[[ $LD_LIBRARY_PATH == */llvm ]] || who=sluice${SLUICE_POLICY-}
 [[ $OMP_TARGET_OFFLOAD == mandatory ]] || exit 9
 echo "$who $*" >>"$0.log"
 run=$(grep -c "^$who " "$0.log")
@@ -99,6 +99,55 @@ test_selection_and_bad_input() {
   echo '{"version": 2, "workloads": []}' >bench/workloads.json
   expect 1 bin/sluice bench
   has err "version 2"
+}
+
+test_policy_sweep() {
+  workload one offload <<'END'
+case $who in sluiceserial) took 8 ;; sluicechaos) exit 1 ;; sluice*) took 2 ;; *) took 4 ;; esac
+END
+  expect 0 bin/sluice bench -r 2 --policy 'chain, serial' --json results.json --svg chart.svg \
+    --label '<a> & b'
+  matches out '^one +2\.000 +0% +8\.000 +0%$'
+  result_is '.workloads[0].runs.serial.median == 8'
+  is_svg chart.svg
+  has chart.svg ">2.00x<"
+  has chart.svg ">0.50x<"
+  expect 1 bin/sluice bench -r 1 --policy all
+  has out "one, chaos: 1 of 1 runs gave no time"
+  expect 2 bin/sluice bench --policy serail
+  has err round-robin
+}
+
+# With a fixed cost per task, efficiency is 50% where a task takes as long as that cost.
+test_half_efficiency() {
+  workload graphs offload <<'END'
+case $who in
+  sluice) took $(($4 / 1000 + 4)) ;;
+  sluicechain) took $(($4 / 1000)) ;;
+  llvm) took $(($4 / 1000 + 100)) ;;
+  *) took $(($4 == 8000 ? 32 : $4 / 1000)) ;;
+esac
+END
+  expect 0 bin/sluice bench -r 1 --graph FFT --width 3 --depth 5 --workers 2 --policy chain \
+    --task-length 2us,8us,0.032ms --json results.json --svg chart.svg
+  has bench/cpu22/graphs.log "sluice fft 3 5 8000 2"
+  matches out '^  Sluice +33% +67% +89% +4\.00 us$'
+  matches out '^  chain .* <= 2\.00 us$'
+  matches out '^  LLVM default .* > 32\.0 us$'
+  matches out '^  LLVM best +100% +25% +100% +12\.7 us$'
+  result_is '.graphs.shapes.fft.Sluice.half_efficiency_ns == 4000'
+  is_svg chart.svg
+  expect 2 bin/sluice bench --graph ring
+  has err "stencil, fft, tree, random"
+  expect 2 bin/sluice bench --graph fft --task-length 2us,1us
+  expect 2 bin/sluice bench --graph fft tree
+  expect 2 bin/sluice bench --width 4
+}
+
+test_progress_only_on_a_terminal() {
+  workload one offload <<<"took 1"
+  expect 0 env script -qec "bin/sluice bench -r 2" /dev/null
+  has out " 50%  one, "
 }
 
 run_tests

@@ -21,6 +21,13 @@ lacks() { ! grep -qF -- "$2" "$1" || fail "$1 has '$2'"; }
 matches() { grep -qE -- "$2" "$1" || fail "$1 does not match '$2'"; }
 is() { [[ $(cat "$1") == "$2" ]] || fail "$1 is not '$2'"; }
 
+# Holds only the elements that Sluice draws with, and text in which all markup is escaped.
+is_svg() {
+  ! grep -qvP '^(</?(svg|rect|path|text|title)( [\w-]+="[^"<&]*")*/?>|[^<>&]|&#\d+;)++$' "$1" ||
+    fail "$1 has stray markup"
+  matches "$1" '^</svg>$'
+}
+
 # Writes an executable shell script, whose body is on standard input.
 script() {
   mkdir -p "$(dirname "$1")"

@@ -65,7 +65,8 @@ static double given_or(const request *asked, int key, double estimate) {
   return asked->given[key - STREAMS] < 0 ? estimate : asked->given[key - STREAMS];
 }
 
-static sluice_replay_machine describe_machine(const request *asked, sluice_replay_machine seen) {
+static sluice_replay_machine describe_machine(const request *asked) {
+  sluice_replay_machine seen = estimate_machine(&asked->recorded);
   return (sluice_replay_machine){
       .streams = (uint32_t)given_or(asked, STREAMS, seen.streams),
       .copy_engines = (uint32_t)given_or(asked, COPY_ENGINES, seen.copy_engines),
@@ -140,9 +141,8 @@ int replay_command(int argc, char **argv) {
     add_built_in_policies(&asked.policies);
   load_trace(&asked.recorded);
 
-  sluice_replay_machine seen = estimate_machine(&asked.recorded);
-  sluice_replay_machine machine = describe_machine(&asked, seen);
-  sluice_replay_graph graph = convert_trace(&asked.recorded, seen.launch_ns);
+  sluice_replay_machine machine = describe_machine(&asked);
+  sluice_replay_graph graph = convert_trace(&asked.recorded);
   sluice_replay_result results[MAX_POLICIES] = {0};
   for (int i = 0; i < asked.policies.count; i++) {
     const char *problem =

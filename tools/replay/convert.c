@@ -77,8 +77,7 @@ typedef struct {
   double reached;
 } thread_state;
 
-sluice_replay_graph convert_trace(const trace *recorded, uint64_t launch_ns) {
-  (void)launch_ns;
+sluice_replay_graph convert_trace(const trace *recorded) {
   size_t count = recorded->operations.count, edge_count = recorded->edges.count;
   sluice_replay_operation *operations = heap_zeroed((count + 1) * sizeof *operations);
   thread_state *threads = heap_zeroed((recorded->tracks.count + 1) * sizeof *threads);

@@ -10,7 +10,7 @@ enum { MOST_STREAMS = 32 };
 /* The machine that the trace was recorded on, as far as the trace shows it. */
 sluice_replay_machine estimate_machine(const trace *recorded);
 
-/* `launch_ns` is the recording machine's. The caller frees both arrays. */
-sluice_replay_graph convert_trace(const trace *recorded, uint64_t launch_ns);
+/* The caller frees both arrays. */
+sluice_replay_graph convert_trace(const trace *recorded);
 
 #endif
