@@ -7,6 +7,9 @@
 /* The plugin's open function sets it, before anything else. */
 extern const sluice_host *plugin_host;
 
+/* The plugin itself. */
+extern const sluice_plugin sluice_plugin_table;
+
 /* Leaves a message with the calling thread. Its value is `status`. */
 #define PLUGIN_FAIL(status, ...) (plugin_host->fail((status), __VA_ARGS__), (status))
 

@@ -6,9 +6,6 @@
 
 enum { BUFFER_OFFSET = 256, SMALLEST_BUFFER = 64 << 10 };
 
-/* That of the plugin which this library is linked into. */
-extern const sluice_plugin sluice_plugin_table;
-
 sluice_status reduction_space_reserve(reduction_space **space, sluice_device *device,
                                       size_t bytes) {
   if (*space && (*space)->buffer_bytes >= bytes)

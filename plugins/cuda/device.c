@@ -139,7 +139,8 @@ sluice_status device_open(int index, sluice_device **opened) {
     free(device);
     return status;
   }
-  mark_pool_init(&device->spare_marks);
+  mark_pool_init(&device->spinning_events);
+  mark_pool_init(&device->sleeping_events);
   status = apply_settings(device);
   if (status == SLUICE_OK)
     *opened = device;
@@ -148,9 +149,15 @@ sluice_status device_open(int index, sluice_device **opened) {
   return status;
 }
 
+static void destroy_event(uint64_t handle) {
+  cuda.EventDestroy((CUevent)handle);
+}
+
 void device_close(sluice_device *device) {
   peers_forget(device);
-  mark_pool_destroy(&device->spare_marks, device_enter(device) == CUDA_SUCCESS);
+  bool live = device_enter(device) == CUDA_SUCCESS;
+  mark_pool_destroy(&device->spinning_events, live ? destroy_event : NULL);
+  mark_pool_destroy(&device->sleeping_events, live ? destroy_event : NULL);
   if (!cuda.forked)
     cuda.DevicePrimaryCtxRelease(device->handle);
   free(device);

@@ -3,15 +3,16 @@
 #define CUDA_DEVICE_H
 
 #include "common/launch_shape.h"
+#include "common/marks.h"
 #include "cuda/driver.h"
-#include "cuda/marks.h"
 
 struct sluice_device {
   CUdevice handle;
   CUcontext context;
   grid_limits limits;
   uint64_t resident_warps;
-  mark_pool spare_marks;
+  /* cuEventSynchronize sleeps on the second kind, which costs the device more. */
+  mark_pool spinning_events, sleeping_events;
   _Atomic CUresult fault;       /* the error that ruined the context, once one has been seen */
   _Atomic uint64_t peers_tried; /* bit n: direct access to device n has been asked for */
   _Atomic bool follows_peers;   /* one of its streams has waited for another device */

@@ -36,6 +36,4 @@ sluice_status kernel_allow_shared(sluice_kernel *kernel, uint32_t bytes);
 sluice_status startup_write(sluice_device *device, void *to, const void *from, size_t bytes);
 sluice_status startup_run(sluice_module *module, const char *phase);
 
-extern const sluice_plugin sluice_plugin_table;
-
 #endif

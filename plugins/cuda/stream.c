@@ -6,15 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-  MAX_ARGUMENTS = 32764 / 8 - 1, /* what the newest drivers take, less the launch environment */
-  REDUCTION_BUFFER_OFFSET = 256,
-  SMALLEST_REDUCTION_BUFFER = 64 << 10,
-};
+/* What the newest drivers take, less the launch environment. */
+enum { MAX_ARGUMENTS = 32764 / 8 - 1 };
 
 sluice_status stream_create(sluice_device *device, sluice_stream_kind kind,
                             sluice_stream **created) {
-  static _Atomic uint64_t last_id;
   DEVICE_ENTER(device);
   CUstream handle;
   DEVICE_TRY(device, cuda.StreamCreate(&handle, CU_STREAM_NON_BLOCKING), "create a stream");
@@ -26,24 +22,19 @@ sluice_status stream_create(sluice_device *device, sluice_stream_kind kind,
   stream->device = device;
   stream->handle = handle;
   stream->kind = kind;
-  stream->id = atomic_fetch_add(&last_id, 1) + 1;
-  marks_init(&stream->marks, &device->spare_marks);
-  *created = &stream->counters;
+  timeline_init(&stream->line);
+  *created = &stream->line.counters;
   return SLUICE_OK;
 }
 
 void stream_destroy(sluice_stream *base) {
   cuda_stream *stream = cuda_stream_of(base);
   bool live = device_enter(stream->device) == CUDA_SUCCESS;
-  marks_destroy(&stream->marks);
+  timeline_destroy(&stream->line);
   /* A launch that failed may have left its preparation queued. */
   if (live && stream->reduction)
     cuda.StreamSynchronize(stream->handle);
-  for (reduction_space *space = stream->reduction, *next; space; space = next) {
-    next = space->outgrown;
-    memory_release(stream->device, SLUICE_MEMORY_DEVICE, space->memory);
-    free(space);
-  }
+  reduction_space_release(stream->reduction, stream->device);
   if (live)
     cuda.StreamDestroy(stream->handle);
   free(stream);
@@ -67,7 +58,7 @@ sluice_status stream_copy(sluice_stream *base, const sluice_copy *copy) {
   DEVICE_ENTER(stream->device);
   if (copy->bytes)
     DEVICE_TRY(stream->device, queue_copy(stream, copy), "copy");
-  timeline_advance(stream);
+  stream_advance(stream);
   return SLUICE_OK;
 }
 
@@ -78,35 +69,17 @@ static sluice_status queue_words(cuda_stream *stream, CUdeviceptr to, uint32_t v
                       "prepare a reduction");
 }
 
-static sluice_status grow_reduction(cuda_stream *stream, size_t needed) {
-  size_t bytes = SMALLEST_REDUCTION_BUFFER;
-  while (bytes < needed)
-    bytes *= 2;
-  reduction_space *space = calloc(1, sizeof *space);
-  if (!space)
-    return PLUGIN_NO_HOST_MEMORY();
-  sluice_status status = memory_allocate(stream->device, SLUICE_MEMORY_DEVICE,
-                                         REDUCTION_BUFFER_OFFSET + bytes, &space->memory);
-  if (status != SLUICE_OK) {
-    free(space);
-    return status;
-  }
-  space->outgrown = stream->reduction;
-  stream->reduction = space;
-
-  CUdeviceptr field = (CUdeviceptr)space->memory + offsetof(launch_environment, reduction_buffer);
-  CUdeviceptr buffer = (CUdeviceptr)space->memory + REDUCTION_BUFFER_OFFSET;
-  SLUICE_TRY(queue_words(stream, field, (uint32_t)buffer, 1));
-  SLUICE_TRY(queue_words(stream, field + sizeof(uint32_t), (uint32_t)(buffer >> 32), 1));
-  space->buffer_bytes = bytes;
-  return SLUICE_OK;
-}
-
-/* A stream runs one kernel at a time, so its kernels can take turns with one launch environment. */
 static sluice_status prepare_reduction(cuda_stream *stream, size_t bytes, uint64_t *environment) {
-  if (!stream->reduction || stream->reduction->buffer_bytes < bytes)
-    SLUICE_TRY(grow_reduction(stream, bytes));
-  *environment = (uintptr_t)stream->reduction->memory;
+  SLUICE_TRY(reduction_space_reserve(&stream->reduction, stream->device, bytes));
+  reduction_space *space = stream->reduction;
+  *environment = (uintptr_t)space->environment;
+  if (!space->prepared) {
+    CUdeviceptr field = *environment + offsetof(launch_environment, reduction_buffer);
+    CUdeviceptr buffer = (CUdeviceptr)space->buffer;
+    SLUICE_TRY(queue_words(stream, field, (uint32_t)buffer, 1));
+    SLUICE_TRY(queue_words(stream, field + sizeof(uint32_t), (uint32_t)(buffer >> 32), 1));
+    space->prepared = true;
+  }
   return queue_words(stream, *environment + offsetof(launch_environment, counters), 0, 2);
 }
 
@@ -138,6 +111,6 @@ sluice_status stream_launch(sluice_stream *base, const sluice_launch *launch) {
                                shape.dynamic_shared_bytes, stream->handle, NULL,
                                bytes ? extra : NULL),
              "launch the kernel");
-  timeline_advance(stream);
+  stream_advance(stream);
   return SLUICE_OK;
 }

@@ -1,35 +1,21 @@
-/* A CUDA stream as a timeline. stream.c submits to it, and timeline.c tells how far it has got.
+/* A CUDA stream as a timeline. stream.c submits to it, and completion.c tells how far it has got.
  *
  * `submitted` is stored after the driver has accepted the position, so an event that is recorded
- * after reading it covers that position. `completed` rises before the marks under it are retired,
- * so a thread that finds neither a mark nor a completion at worst records one event too many. */
+ * after reading it covers that position, and perhaps more. A mark is held only while the driver is
+ * handed its event: a stream's wait keeps the record that it saw, so recording again is safe. */
 #ifndef CUDA_STREAM_H
 #define CUDA_STREAM_H
 
+#include "common/reduction_space.h"
+#include "common/timeline.h"
 #include "cuda/device.h"
 
-enum { AWAITED_SLOTS = 64 };
-
-/* Device memory: a launch environment, then its reduction buffer. */
-typedef struct reduction_space {
-  void *memory;
-  size_t buffer_bytes;
-  struct reduction_space *outgrown; /* queued kernels may still use it */
-} reduction_space;
-
 typedef struct cuda_stream {
-  sluice_stream counters;
+  timeline line;
   sluice_device *device;
   CUstream handle;
   sluice_stream_kind kind;
-  uint64_t id; /* never reused */
-  mark_list marks;
-
-  /* These belong to the submitter whose turn it is. */
-  reduction_space *reduction;
-  struct {
-    uint64_t id, position;
-  } awaited[AWAITED_SLOTS]; /* what the stream already waits for, by the other's id */
+  reduction_space *reduction; /* it belongs to the submitter whose turn it is */
 } cuda_stream;
 
 static inline cuda_stream *cuda_stream_of(sluice_stream *stream) {
@@ -43,10 +29,10 @@ sluice_status stream_copy(sluice_stream *base, const sluice_copy *copy);
 sluice_status stream_launch(sluice_stream *base, const sluice_launch *launch);
 
 /* Gives the work just queued its position, and ends the submitter's turn. */
-void timeline_advance(cuda_stream *stream);
-sluice_status timeline_wait(sluice_stream *base, sluice_stream *other, uint64_t position);
-sluice_status timeline_mark(sluice_stream *base, uint64_t position);
-sluice_status timeline_poll(sluice_stream *base);
-sluice_status timeline_sync(sluice_stream *base, uint64_t position, bool patient);
+void stream_advance(cuda_stream *stream);
+sluice_status stream_wait(sluice_stream *base, sluice_stream *other, uint64_t position);
+sluice_status stream_mark(sluice_stream *base, uint64_t position);
+sluice_status stream_poll(sluice_stream *base);
+sluice_status stream_sync(sluice_stream *base, uint64_t position, bool patient);
 
 #endif

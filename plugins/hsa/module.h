@@ -30,6 +30,4 @@ sluice_status module_kernel(sluice_module *module, const char *name, sluice_kern
 sluice_status module_start(sluice_module *module, const sluice_module_environment *around);
 void module_unload(sluice_module *module);
 
-extern const sluice_plugin sluice_plugin_table;
-
 #endif
