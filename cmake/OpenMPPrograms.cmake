@@ -4,6 +4,7 @@
 # A flavour is a compiler and a device image. SLUICE_FLAVOURS lists those this machine can build.
 #   cpu19, cpu22   x86-64 image
 #   sm90           clang 19, sm_90 cubin
+#   gfx90a         clang 19, gfx90a code object
 
 set(SLUICE_FLAVOURS "")
 
@@ -30,6 +31,13 @@ if(PTXAS AND CUDA_INCLUDE_DIR AND cpu19 IN_LIST SLUICE_FLAVOURS)
   sluice_define_flavour(sm90 19 --offload-arch=sm_90 --cuda-path=${cuda_root}
     -Wno-unknown-cuda-version)
 endif()
+
+# The HSA model, which runs these programs, reads their metadata with this library.
+find_library(MSGPACK_LIBRARY NAMES msgpackc msgpack-c)
+if(HSA_INCLUDE_DIR AND MSGPACK_LIBRARY AND cpu19 IN_LIST SLUICE_FLAVOURS)
+  # Without -nogpulib clang asks for ROCm's maths libraries.
+  sluice_define_flavour(gfx90a 19 --offload-arch=gfx90a -nogpulib -lomptarget.devicertl)
+endif()
 message(STATUS "OpenMP program flavours: ${SLUICE_FLAVOURS}")
 
 # Registers a test that only reports why it is skipped.
@@ -39,7 +47,7 @@ function(sluice_skip_test name reason)
 endfunction()
 
 # A flavour that cannot be built shows in the test results.
-foreach(flavour cpu19 cpu22 sm90)
+foreach(flavour cpu19 cpu22 sm90 gfx90a)
   if(NOT flavour IN_LIST SLUICE_FLAVOURS)
     sluice_skip_test(flavour/${flavour} "this machine cannot build ${flavour} programs")
   endif()

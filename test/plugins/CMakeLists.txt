@@ -5,6 +5,7 @@ target_link_libraries(plugin-test-host PUBLIC ${CMOCKA_LIBRARY} Threads::Threads
 
 # The plugin of each GPU flavour. Its driver model is test/models/<plugin>, the target <plugin>-model.
 set(sm90_plugin cuda)
+set(gfx90a_plugin hsa)
 set(gpu_flavours "")
 foreach(flavour IN LISTS SLUICE_FLAVOURS)
   if(TARGET ${${flavour}_plugin}-model)

@@ -6,6 +6,7 @@
 #   variants    environment settings; every program is one test for each
 #   model       the folder of test/models that holds the driver model
 #   twin        the flavour whose x86-64 kernels that model runs
+#   options     more compiler flags
 set(model_seeds MODEL_SEED=1 MODEL_SEED=2 MODEL_SEED=3)
 set(sm90_variants ${model_seeds})
 set(sm90_model cuda)
@@ -13,6 +14,7 @@ set(sm90_twin cpu19)
 set(gfx90a_variants MODEL_SEED=1)
 set(gfx90a_model hsa)
 set(gfx90a_twin cpu19)
+set(gfx90a_options -DAMD_GPU)
 
 # What single programs and libraries need.
 #   options     more compiler flags
@@ -40,7 +42,7 @@ add_custom_target(programs)
 function(build_for_flavour name flavour source)
   cmake_path(GET source STEM stem)
   sluice_add_openmp_program(${name} FLAVOUR ${flavour} SOURCES "${source}"
-    DEPENDS ${headers} ${${stem}_needs} OPTIONS ${${stem}_options} ${ARGN})
+    DEPENDS ${headers} ${${stem}_needs} OPTIONS ${${flavour}_options} ${${stem}_options} ${ARGN})
   add_dependencies(programs ${name}-${flavour})
 endfunction()
 

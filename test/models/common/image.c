@@ -55,7 +55,7 @@ model_image *image_load(const void *bytes, size_t size, int device,
   place_variables(image);
   const region *environment = image_variable(image, DEVICE_ENVIRONMENT_SYMBOL);
   if (environment)
-    twin_attach_environment(&image->twin, (const device_environment *)environment->start);
+    twin_attach_environment(&image->twin, (device_environment *)environment->start);
   model_note(EVENT_CREATE, "module");
   return image;
 }

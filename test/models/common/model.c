@@ -10,9 +10,9 @@ model_settings model;
 pthread_mutex_t model_lock = PTHREAD_MUTEX_INITIALIZER;
 bool model_is_shut_down;
 
-static const char *const event_names[EVENT_KINDS] = {"launch", "copy",   "pageable", "fill",
-                                                     "record", "order",  "finish",   "wait",
-                                                     "poll",   "create", "destroy",  "environment"};
+static const char *const event_names[EVENT_KINDS] = {
+    "launch", "copy", "pageable", "fill",    "record",      "order",  "finish",
+    "wait",   "poll", "create",   "destroy", "environment", "packet", "place"};
 static uint64_t counts[EVENT_KINDS];
 static FILE *log_file;
 static bool started, forked;

@@ -8,7 +8,7 @@
  *   MODEL_ARCH=name      of each device
  *   MODEL_FAIL_KERNEL=s  kernels whose name contains s fail when they run
  *   MODEL_KERNEL_US=n    each kernel takes at least this many microseconds
- *   MODEL_SHUTDOWN=1     the driver shuts down at exit, before the program unregisters its images
+ *   MODEL_SHUTDOWN=1     CUDA shuts down at exit, before the program unregisters its images
  *   MODEL_LOG=file       gets a line for each event below
  *   MODEL_STATS=file     gets the number of events of each kind, at exit
  *
@@ -52,6 +52,12 @@ void model_leave(const bool *locked);
 _Noreturn void model_misuse(const char *format, ...) __attribute__((format(printf, 1, 2)));
 #define MODEL_REQUIRE(condition, ...) ((condition) ? (void)0 : model_misuse(__VA_ARGS__))
 
+/* Defines a function that a caller insists on finding and does not call. */
+#define UNMODELLED(name)                                                                           \
+  MODEL_EXPORT void name(void) {                                                                   \
+    model_misuse("%s is not modelled", __func__);                                                  \
+  }
+
 /* Zeroed, and never null. Needs no lock. */
 void *model_new(size_t bytes);
 
@@ -69,6 +75,8 @@ typedef enum model_event {
   EVENT_CREATE,      /* "create": memory, a stream, an event or a module was made */
   EVENT_DESTROY,     /* "destroy": one of those was given back */
   EVENT_ENVIRONMENT, /* "environment": what a module's first kernel saw as its device environment */
+  EVENT_PACKET,      /* "packet": what an AQL packet holds, beyond the other lines */
+  EVENT_PLACE,       /* "place": where pinned memory was asked to lie */
   EVENT_KINDS
 } model_event;
 

@@ -1,10 +1,13 @@
 #include "regions.h"
 
+#include <inttypes.h>
+#include <linux/mempolicy.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/param.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define ARENA_BYTES ((size_t)1 << 40)
@@ -129,6 +132,16 @@ static char *find_device_space(size_t bytes) {
   return arena + offset;
 }
 
+/* A real driver gets its pages from the kernel in the calling thread, and so under its policy. */
+static void note_memory_policy(size_t bytes) {
+  uint64_t nodes[16] = {0};
+  int policy;
+  if (syscall(SYS_get_mempolicy, &policy, nodes, 8 * sizeof nodes, NULL, 0L))
+    model_note(EVENT_PLACE, "policy=unknown");
+  else if (policy == MPOL_PREFERRED && nodes[0])
+    model_note(EVENT_PLACE, "policy=node-%d bytes=%zu", __builtin_ctzll(nodes[0]), bytes);
+}
+
 region *region_allocate(region_kind kind, int device, size_t bytes) {
   bool on_device = kind == REGION_DEVICE;
   if (bytes > (on_device ? model.memory_bytes - used[device] : ARENA_BYTES))
@@ -144,6 +157,8 @@ region *region_allocate(region_kind kind, int device, size_t bytes) {
   if (on_device)
     protect_arena(arena_is_open);
   model_note(EVENT_CREATE, "%s bytes=%zu", on_device ? "device-memory" : "host-memory", bytes);
+  if (kind == REGION_PINNED)
+    note_memory_policy(bytes);
   region *made = region_adopt(kind, device, start, bytes);
   MODEL_REQUIRE(made, "the memory at %p was freed while it was still pinned", (void *)start);
   return made;
@@ -167,4 +182,11 @@ void region_release(region *released, const char *call) {
 
 size_t memory_used(int device) {
   return used[device];
+}
+
+void model_note_copy(uint64_t operation, unsigned queue, const region *to, const region *from,
+                     size_t bytes) {
+  bool inward = region_is_on_device(to), outward = region_is_on_device(from);
+  model_note(EVENT_COPY, "operation=%" PRIu64 " queue=%u direction=%s bytes=%zu", operation, queue,
+             inward == outward ? "across" : (inward ? "in" : "out"), bytes);
 }

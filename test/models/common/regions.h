@@ -21,6 +21,9 @@ typedef struct region {
   region_kind kind;
   int device;
   unsigned uses; /* by queued work */
+  /* Only HSA has these. */
+  uint32_t guests; /* the other agents that may use it */
+  bool holds_arguments;
 } region;
 
 /* Null if the device is full. New memory is not zero. */
@@ -39,6 +42,9 @@ bool region_is_on_device(const region *found);
 /* True also between allocations, where the base of an array section may point. Needs no lock. */
 bool memory_is_device_address(const void *address);
 size_t memory_used(int device);
+
+void model_note_copy(uint64_t operation, unsigned queue, const region *to, const region *from,
+                     size_t bytes);
 
 void memory_set_open(bool open);
 

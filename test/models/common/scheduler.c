@@ -49,7 +49,7 @@ static void sleep_for(pthread_cond_t *condition, int64_t nanoseconds) {
                          &(struct timespec){until / 1000000000, until % 1000000000});
 }
 
-static unsigned random_below(unsigned bound) {
+unsigned model_random_below(unsigned bound) {
   static uint64_t draws;
   uint64_t bits = (model.seed << 32) + ++draws;
   for (int round = 0; round < 3; round++)
@@ -89,13 +89,13 @@ static model_queue *choose_queue(void) {
       continue;
     if (!newest || queue->head->number > newest->head->number)
       newest = queue;
-    if (random_below(++candidates) == 0)
+    if (model_random_below(++candidates) == 0)
       any = queue;
   }
   if (!any)
     return NULL;
-  burst = random_below(2) ? random_below(MAX_BURST) : 0;
-  return favourite = random_below(2) ? newest : any;
+  burst = model_random_below(2) ? model_random_below(MAX_BURST) : 0;
+  return favourite = model_random_below(2) ? newest : any;
 }
 
 /* Device memory closes before the host hears anything. */
@@ -206,31 +206,33 @@ void model_wake(void) {
   pthread_cond_signal(&work_changed);
 }
 
-static void demand(model_condition *holds, const void *argument, bool polls) {
+static void demand(model_condition *holds, const void *argument, bool polls, int64_t nanoseconds) {
   waiter self = {holds, argument, .polls = polls, .wake = PTHREAD_COND_INITIALIZER};
   LIST_INSERT_HEAD(&waiters, &self, link);
   pthread_cond_signal(&work_changed);
-  if (polls)
-    sleep_for(&self.wake, STUCK_TIME);
-  while (!polls && !self.satisfied)
-    pthread_cond_wait(&self.wake, &model_lock);
+  for (int64_t until = model_now() + nanoseconds; !self.satisfied && model_now() < until;)
+    sleep_for(&self.wake, until - model_now());
   LIST_REMOVE(&self, link);
   pthread_cond_destroy(&self.wake);
 }
 
-void model_wait(model_condition *holds, const void *argument) {
+void model_wait_for(model_condition *holds, const void *argument, int64_t nanoseconds) {
   if (!holds(argument))
-    demand(holds, argument, false);
+    demand(holds, argument, false, nanoseconds);
   if (model.joins_idle_workers)
     model_stop_workers();
+}
+
+void model_wait(model_condition *holds, const void *argument) {
+  model_wait_for(holds, argument, MODEL_FOR_EVER);
 }
 
 /* Lets a few operations run and waits a moment for them, so that the number of polls a program
  * makes depends on the seed more than on the load of the machine. */
 bool model_poll(model_condition *holds, const void *argument) {
-  if (!holds(argument) && random_below(4)) {
-    credit = 1 + random_below(MAX_POLL_CREDIT);
-    demand(holds, argument, true);
+  if (!holds(argument) && model_random_below(4)) {
+    credit = 1 + model_random_below(MAX_POLL_CREDIT);
+    demand(holds, argument, true, STUCK_TIME);
   }
   bool result = holds(argument);
   if (model.joins_idle_workers)

@@ -36,8 +36,10 @@ typedef bool model_condition(const void *argument);
 /* Takes an operation from model_new. It stays valid until the lock is next released. */
 void model_submit(model_queue *queue, model_operation *operation);
 
-/* These two release the lock for a time. The condition is evaluated with it held. */
+/* These three release the lock for a time. The condition is evaluated with it held. */
 void model_wait(model_condition *holds, const void *argument);
+#define MODEL_FOR_EVER (INT64_MAX / 2)
+void model_wait_for(model_condition *holds, const void *argument, int64_t nanoseconds);
 bool model_poll(model_condition *holds, const void *argument);
 
 /* Call when something other than a finished operation may have made one ready. */
@@ -46,6 +48,9 @@ void model_wake(void);
 /* Joins the workers if no work is queued. They are libomp threads, which a hard pause must not
  * find parked. Releases the lock for a time. */
 void model_stop_workers(void);
+
+/* Follows from the seed. */
+unsigned model_random_below(unsigned bound);
 
 /* Monotonic, in nanoseconds. Needs no lock. */
 int64_t model_now(void);

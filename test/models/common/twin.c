@@ -127,21 +127,25 @@ void *twin_symbol(const twin *loaded, const char *name) {
   return symbol ? loaded->base + symbol->entry.st_value : NULL;
 }
 
-/* Makes a function that returns *field. Each copy of a twin needs its own, and no call says which
- * copy it comes from. */
-static void *make_getter(const uint32_t *field) {
-  enum { MOVE_TO_EAX = 0xa1, RETURN = 0xc3 };
-  unsigned char *code =
-      mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+/* Makes a function of one parameter that calls `function` with `second` too. Each copy of a twin
+ * needs its own, for no call says which copy it comes from. */
+static void *bind_second(twin_import *function, void *second) {
+  enum { MOVE_TO_RSI = 0xbe48, MOVE_TO_RAX = 0xb848, JUMP_TO_RAX = 0xe0ff };
+  struct __attribute__((packed)) {
+    uint16_t load_second;
+    void *second;
+    uint16_t load_function;
+    twin_import *function;
+    uint16_t jump;
+  } instructions = {MOVE_TO_RSI, second, MOVE_TO_RAX, function, JUMP_TO_RAX};
+  void *code = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   MODEL_REQUIRE(code != MAP_FAILED, "the host is out of memory");
-  code[0] = MOVE_TO_EAX;
-  memcpy(code + 1, &field, sizeof field);
-  code[1 + sizeof field] = RETURN;
+  memcpy(code, &instructions, sizeof instructions);
   MODEL_REQUIRE(mprotect(code, PAGE, PROT_READ | PROT_EXEC) == 0, "cannot make code: %m");
   return code;
 }
 
-static void redirect_import(twin *loaded, const char *name, const uint32_t *field) {
+void twin_replace_import(twin *loaded, const char *name, twin_import *function, void *second) {
   size_t size = 0, unused;
   const char *relocations = elf_find_section(&loaded->file, ".rela.plt", &size);
   const char *symbols = elf_find_section(&loaded->file, ".dynsym", &unused);
@@ -155,14 +159,19 @@ static void redirect_import(twin *loaded, const char *name, const uint32_t *fiel
       continue;
     void **slot = (void **)(loaded->base + relocation.r_offset);
     mprotect((void *)((uintptr_t)slot / PAGE * PAGE), PAGE, PROT_READ | PROT_WRITE);
-    *slot = make_getter(field);
+    *slot = bind_second(function, second);
   }
 }
 
-void twin_attach_environment(twin *loaded, const device_environment *environment) {
-  redirect_import(loaded, "omp_get_device_num", &environment->device_number);
-  redirect_import(loaded, "omp_get_num_devices", &environment->device_count);
-  redirect_import(loaded, "omp_get_initial_device", &environment->device_count);
+static uintptr_t read_field(uintptr_t unused, void *field) {
+  (void)unused;
+  return *(const uint32_t *)field;
+}
+
+void twin_attach_environment(twin *loaded, device_environment *environment) {
+  twin_replace_import(loaded, "omp_get_device_num", read_field, &environment->device_number);
+  twin_replace_import(loaded, "omp_get_num_devices", read_field, &environment->device_count);
+  twin_replace_import(loaded, "omp_get_initial_device", read_field, &environment->device_count);
 }
 
 void twin_call(const twin *loaded, void *kernel, size_t count, void *const *words) {

@@ -27,8 +27,12 @@ bool twin_load(twin *loaded, const elf_file *gpu_image);
 /* Null if it has none. */
 void *twin_symbol(const twin *loaded, const char *name);
 
+/* Sends the twin's calls of a function with at most one parameter to `function`. */
+typedef uintptr_t twin_import(uintptr_t first, void *second);
+void twin_replace_import(twin *loaded, const char *name, twin_import *function, void *second);
+
 /* Makes the twin's omp_get_device_num and its kin answer from a device environment. */
-void twin_attach_environment(twin *loaded, const device_environment *environment);
+void twin_attach_environment(twin *loaded, device_environment *environment);
 
 /* `words` has room for CALL_REGISTER_WORDS at least. */
 void twin_call(const twin *loaded, void *kernel, size_t count, void *const *words);

@@ -2,22 +2,11 @@
  *
  * usage: cuda-model-test PROGRAM, where PROGRAM holds the cubin of the contract suite's kernels. */
 #include "common/elf_file.h"
-#include "program_file.h"
+#include "scenes.h"
 
 #include <cuda.h>
-#include <setjmp.h>
-#include <signal.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
 #include <unistd.h>
-
-#include <cmocka.h>
-
-enum { SEEDS = 16, BROKEN = 99 };
 
 static sluice_image cubin;
 static CUcontext contexts[2];
@@ -31,7 +20,7 @@ static void must(CUresult result) {
     _exit(BROKEN);
 }
 
-static void open_driver(void) {
+void open_driver(void) {
   must(cuInit(0));
   for (int device = 0; device < 2; device++)
     must(cuDevicePrimaryCtxRetain(&contexts[device], device));
@@ -42,37 +31,6 @@ static void open_driver(void) {
   must(cuMemAlloc(&cell, 256));
   must(cuMemAllocHost((void **)&pinned, 2 * sizeof *pinned));
   pinned[0] = pinned[1] = 0;
-}
-
-typedef struct outcome {
-  int status;
-  char errors[512];
-} outcome;
-
-/* Each scene gets a process, and so a fresh driver. */
-static outcome play(void (*scene)(void), int seed) {
-  outcome result = {0};
-  int ends[2];
-  assert_int_equal(pipe(ends), 0);
-  pid_t child = fork();
-  if (child == 0) {
-    char text[16];
-    snprintf(text, sizeof text, "%d", seed);
-    setenv("MODEL_SEED", text, 1);
-    setenv("MODEL_DEVICES", "2", 1);
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0});
-    signal(SIGSEGV, SIG_DFL);
-    dup2(ends[1], STDERR_FILENO);
-    alarm(20);
-    open_driver();
-    scene();
-    _exit(0);
-  }
-  close(ends[1]);
-  waitpid(child, &result.status, 0);
-  assert_true(read(ends[0], result.errors, sizeof result.errors - 1) >= 0);
-  close(ends[0]);
-  return result;
 }
 
 static void spin_until_told(void *unused) {
@@ -172,10 +130,7 @@ static void run_constructors_without_their_array(void) {
 
 static void misuse_is_stopped_and_named(void **state) {
   (void)state;
-  static const struct {
-    void (*scene)(void);
-    const char *words;
-  } cases[] = {
+  static const misuse cases[] = {
       {free_memory_in_use, "still uses"},
       {free_pinned_memory_in_use, "still uses"},
       {use_freed_memory, "not allocated"},
@@ -190,25 +145,7 @@ static void misuse_is_stopped_and_named(void **state) {
       {skip_the_constructors, "before the module's constructors"},
       {run_constructors_without_their_array, "init array lacks"},
   };
-  for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
-    outcome result = play(cases[i].scene, 1);
-    if (WTERMSIG(result.status) != SIGABRT || !strstr(result.errors, cases[i].words))
-      fail_msg("expected \"%s\"; got status %#x and \"%s\"", cases[i].words, result.status,
-               result.errors);
-  }
-}
-
-/* The scenes below exit with what they saw. Returns the set of those values, over many seeds. */
-static unsigned values_seen(void (*scene)(void)) {
-  unsigned seen = 0;
-  for (int seed = 1; seed <= SEEDS; seed++) {
-    outcome result = play(scene, seed);
-    assert_string_equal(result.errors, "");
-    assert_true(WIFEXITED(result.status));
-    assert_in_range(WEXITSTATUS(result.status), 0, 2);
-    seen |= 1U << WEXITSTATUS(result.status);
-  }
-  return seen;
+  expect_all_stopped(cases, sizeof cases / sizeof *cases);
 }
 
 static void exit_with_cell(void) {
@@ -287,10 +224,7 @@ static void work_finishes_without_a_wait(void **state) {
 }
 
 int main(int argc, char **argv) {
-  program_file program;
-  if (argc != 2 || program_file_open(&program, argv[1]) ||
-      !program_file_next_image(&program, &cubin))
-    return 2;
+  cubin = scenes_image(argc, argv);
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(misuse_is_stopped_and_named),
       cmocka_unit_test(streams_race_unless_an_event_orders_them),

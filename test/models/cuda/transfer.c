@@ -102,8 +102,7 @@ static CUresult copy(end to, end from, size_t bytes, CUstream given, bool synchr
     described.from = described.staging = memcpy(model_new(bytes), from.address, bytes);
   uint64_t number = submit(stream, described);
   bool inward = region_is_on_device(target), outward = region_is_on_device(source);
-  model_note(EVENT_COPY, "operation=%" PRIu64 " queue=%u direction=%s bytes=%zu", number,
-             stream->queue.id, inward == outward ? "across" : (inward ? "in" : "out"), bytes);
+  model_note_copy(number, stream->queue.id, target, source, bytes);
   if (!target || !source)
     model_note(EVENT_PAGEABLE, "operation=%" PRIu64 " bytes=%zu", number, bytes);
 

@@ -1,11 +1,6 @@
 /* LLVM's plugin refuses a driver that lacks these, though only its record-and-replay calls them. */
 #include "model.h"
 
-#define UNMODELLED(name)                                                                           \
-  MODEL_EXPORT void name(void) {                                                                   \
-    model_misuse("%s is not modelled", __func__);                                                  \
-  }
-
 UNMODELLED(cuMemAddressFree)
 UNMODELLED(cuMemAddressReserve)
 UNMODELLED(cuMemCreate)

@@ -74,7 +74,8 @@ TEST(a_blocking_launch_is_one_wait) {
   }
   tally spent = since(start);
   assert_int_equal(spent.waits + spent.polls, 100);
-  assert_int_equal(spent.records, 0);
+  /* HSA can wait for nothing but a signal. */
+  assert_int_equal(spent.records, plugin_is("hsa") ? 100 : 0);
 }
 
 TEST(the_steady_state_creates_nothing) {

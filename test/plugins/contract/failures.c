@@ -64,5 +64,5 @@ TEST(a_driver_that_has_shut_down_takes_no_work_and_owes_no_wait) {
 }
 
 TEST_LIST(failure_tests, RIG_TEST(a_child_process_leaves_the_driver_alone),
-          RIG_TEST(a_fault_reaches_everything_that_depends_on_it),
-          RIG_TEST(a_driver_that_has_shut_down_takes_no_work_and_owes_no_wait));
+          RIG_TEST(a_fault_reaches_everything_that_depends_on_it));
+TEST_LIST(shutdown_tests, RIG_TEST(a_driver_that_has_shut_down_takes_no_work_and_owes_no_wait));

@@ -22,6 +22,9 @@ int main(int argc, char **argv) {
   if (argv[3]) {
     failed += run("economy", &economy_tests);
     failed += run("failures", &failure_tests);
+    /* The HSA runtime counts references, so it cannot shut down beneath a plugin. */
+    if (!plugin_is("hsa"))
+      failed += run("shutdown", &shutdown_tests);
   }
   return failed != 0;
 }

@@ -59,6 +59,10 @@ void rig_load(const char *plugin_path, const char *program_path, const char *mod
     errx(1, "the plugin has %d devices, and the suite needs %d", count, DEVICES);
 }
 
+bool plugin_is(const char *name) {
+  return strcmp(plugin->name, name) == 0;
+}
+
 void *model_function(const char *name) {
   if (!model)
     skip();

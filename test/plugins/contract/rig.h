@@ -37,6 +37,8 @@ void rig_load(const char *plugin_path, const char *program_path, const char *mod
 int rig_set_up(void **state);
 int rig_tear_down(void **state);
 
+bool plugin_is(const char *name);
+
 /* Skips the test unless there is a model. */
 void *model_function(const char *name);
 uint64_t counted(const char *event);
@@ -75,6 +77,7 @@ typedef struct test_list {
   const test_list name = {name##_array, sizeof name##_array / sizeof *name##_array}
 #define TEST(name) static void name(__attribute__((unused)) void **state)
 
-extern const test_list module_tests, memory_tests, timeline_tests, economy_tests, failure_tests;
+extern const test_list module_tests, memory_tests, timeline_tests, economy_tests, failure_tests,
+    shutdown_tests;
 
 #endif

@@ -15,7 +15,9 @@ foreach(flavour cpu19 ${gpu_flavours})
 endforeach()
 
 # The checks whose arguments depend on the vendor.
-set(sm90_checks "architecture 80 sm_80 sm_90" "hidden-devices CUDA_VISIBLE_DEVICES")
+set(sm90_checks "architecture 80 sm_80 sm_90" "hidden-devices CUDA_VISIBLE_DEVICES" shutdown)
+set(gfx90a_checks "architecture gfx942 gfx942 gfx90a" "hidden-devices ROCR_VISIBLE_DEVICES"
+  lean-chain no-gpu)
 
 foreach(flavour IN LISTS gpu_flavours)
   sluice_baseline_dir(${flavour} baseline)
@@ -25,7 +27,7 @@ foreach(flavour IN LISTS gpu_flavours)
     "LLVM=${baseline}")
   # A chain of 20 is all queued when its kernel fails, and one of 10000 is still being submitted.
   foreach(check llvm same-as-llvm "waits chain" "waits wavefront" "waits factorisation" overlap
-      steady-state "fault 20" "fault 10000" out-of-memory shutdown ${${flavour}_checks})
+      steady-state "fault 20" "fault 10000" out-of-memory ${${flavour}_checks})
     separate_arguments(words UNIX_COMMAND "${check}")
     list(SUBLIST words 0 2 name)
     string(JOIN / name plugins traffic ${flavour} ${name})
