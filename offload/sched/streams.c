@@ -5,11 +5,21 @@
 #include "policy/placer.h"
 #include "sched/steering.h"
 
-static sluice_status take_lane(const schedule *scheduled, enum stream_role role,
-                               const token_set *predecessors, struct stream **stream) {
+/* The default policy's two usual answers, without the cost of asking. Otherwise -1. */
+static inline int obvious_lane(const struct device *device, enum stream_role role,
+                               const token_set *predecessors) {
+  int chained = chained_lane(device, role, predecessors);
+  if (chained >= 0)
+    return chained;
+  unsigned home = device->lane_count > 1 ? thread_ordinal() % device->lane_count : 0;
+  struct stream *lane = device->lanes[role][home];
+  return !lane || token_done((token){lane, lane->reserved}) ? (int)home : -1;
+}
+
+static inline sluice_status take_lane(const schedule *scheduled, enum stream_role role,
+                                      const token_set *predecessors, struct stream **stream) {
   struct device *device = scheduled->plan.operation->device;
-  /* The default policy's usual answer needs no call. */
-  int index = steering.lanes ? -1 : chained_lane(device, role, predecessors);
+  int index = steering.lanes ? -1 : obvious_lane(device, role, predecessors);
   if (index < 0)
     index = (int)steering_choose_lane(scheduled, role, predecessors);
   struct stream **lane = &device->lanes[role][index];
