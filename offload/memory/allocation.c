@@ -72,7 +72,7 @@ bool allocation_is_pinned(const struct device *device, uintptr_t begin, uintptr_
 static sluice_status try_to_make(struct device *device, sluice_memory kind, size_t bytes,
                                  void **address) {
   if (kind != SLUICE_MEMORY_DEVICE) {
-    SLUICE_TRY(device->plugin->allocate(device->native, kind, bytes, address));
+    SLUICE_TRY(allocate_unpooled(device, kind, bytes, address));
     remember_on_host(describe(device, FROM_DRIVER, *address, bytes));
     return SLUICE_OK;
   }
