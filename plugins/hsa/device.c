@@ -116,7 +116,8 @@ sluice_status device_open(int index, sluice_device **opened) {
   if (!device)
     return PLUGIN_NO_HOST_MEMORY();
   *device = described;
-  mark_pool_init(&device->signals);
+  mark_pool_init(&device->packet_signals);
+  mark_pool_init(&device->copy_signals);
   argument_pool_init(&device->arguments, device->gpu);
   queue_pool_init(&device->queues, device->gpu->agent);
   *opened = device;
@@ -124,12 +125,14 @@ sluice_status device_open(int index, sluice_device **opened) {
 }
 
 static void destroy_signal(uint64_t handle) {
-  hsa.signal_destroy((hsa_signal_t){handle});
+  if (driver_is_usable())
+    hsa.signal_destroy((hsa_signal_t){handle});
 }
 
 void device_close(sluice_device *device) {
   queue_pool_destroy(&device->queues);
   argument_pool_destroy(&device->arguments);
-  mark_pool_destroy(&device->signals, driver_is_usable() ? destroy_signal : NULL);
+  mark_pool_destroy(&device->packet_signals, destroy_signal);
+  mark_pool_destroy(&device->copy_signals, destroy_signal);
   free(device);
 }

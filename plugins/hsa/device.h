@@ -13,7 +13,7 @@ struct sluice_device {
   const gpu *gpu;
   grid_limits limits;
   uint64_t resident_warps, clock_hertz;
-  mark_pool signals;
+  mark_pool packet_signals, copy_signals; /* only the latter can report a failure */
   argument_pool arguments;
   queue_pool queues;
 };

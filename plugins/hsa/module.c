@@ -135,7 +135,7 @@ static sluice_status perform(sluice_device *device, const sluice_copy *copy,
 }
 
 static sluice_status write_now(sluice_device *device, void *to, const void *from, size_t bytes) {
-  return perform(device, &(sluice_copy){SLUICE_TO_DEVICE, to, from, bytes, NULL}, NULL);
+  return perform(device, &(sluice_copy){SLUICE_TO_DEVICE, to, from, .bytes = bytes}, NULL);
 }
 
 /* The linker has built the arrays that these kernels call. */

@@ -83,18 +83,15 @@ void streams_look_for_failed_copies(void) {
   LIST_FOREACH (stream, &streams, link) {
     pthread_mutex_lock(&stream->waits_lock);
     STAILQ_FOREACH (wait, &stream->waited, link)
-      if (!signal_means_done(hsa.signal_load_scacquire(signal_of(wait->held))))
-        break; /* the stream is stuck here or earlier, but the position may wait for more */
-    for (uint64_t stuck = wait ? wait->position : 0; wait && wait->position == stuck;
-         wait = STAILQ_NEXT(wait, link))
-      signal_means_done(hsa.signal_load_scacquire(signal_of(wait->held)));
+      if (!wait->producer || wait->held->pool == &wait->producer->device->copy_signals)
+        signal_means_done(hsa.signal_load_scacquire(signal_of(wait->held)));
     pthread_mutex_unlock(&stream->waits_lock);
   }
   pthread_mutex_unlock(&streams_lock);
 }
 
-static sluice_status take_signal(gpu_stream *stream, uint64_t position, mark **taken) {
-  mark *held = mark_take(&stream->device->signals);
+static sluice_status take_signal(mark_pool *pool, uint64_t position, mark **taken) {
+  mark *held = mark_take(pool);
   if (!held)
     return PLUGIN_NO_HOST_MEMORY();
   held->position = position;
@@ -128,7 +125,7 @@ static sluice_status need_queue(gpu_stream *stream) {
 static sluice_status mark_last_position(gpu_stream *stream, mark **held) {
   mark *taken;
   SLUICE_TRY(driver_state());
-  SLUICE_TRY(take_signal(stream, timeline_submitted(&stream->line), &taken));
+  SLUICE_TRY(take_signal(&stream->device->packet_signals, timeline_submitted(&stream->line), &taken));
   sluice_status status = queue_barrier(
       stream->queue, &(hsa_barrier_and_packet_t){.completion_signal = signal_of(taken)});
   if (status == SLUICE_OK)
@@ -240,7 +237,7 @@ static sluice_status queue_position(gpu_stream *stream, hsa_kernel_dispatch_pack
   SLUICE_TRY(need_queue(stream));
   if (packet &&
       (stream->kind == SLUICE_STREAM_BLOCKING || timeline_is_due_a_mark(&stream->line, position)))
-    SLUICE_TRY(take_signal(stream, position, &done));
+    SLUICE_TRY(take_signal(&stream->device->packet_signals, position, &done));
   /* From here on only a broken driver can fail. */
   if (!STAILQ_EMPTY(&stream->pending))
     SLUICE_TRY(queue_pending(stream));
@@ -272,7 +269,7 @@ static sluice_status start_copy(gpu_stream *stream, const engine_copy *copy, mar
   STAILQ_FOREACH (wait, &stream->pending, link)
     *next++ = signal_of(wait->held);
 
-  SLUICE_TRY(take_signal(stream, timeline_submitted(&stream->line) + 1, done));
+  SLUICE_TRY(take_signal(&stream->device->copy_signals, timeline_submitted(&stream->line) + 1, done));
   hsa_status_t result =
       hsa.amd_memory_async_copy(copy->to, copy->to_agent, copy->from, copy->from_agent, copy->bytes,
                                 count, count ? signals : NULL, signal_of(*done));
