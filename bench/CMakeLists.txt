@@ -6,7 +6,7 @@
 configure_file(workloads.json workloads.json COPYONLY)
 
 file(GLOB bench_headers *.h problems/*.h)
-set(offload_programs alternation blocking chain cholesky graphs independent map pipeline startup
+set(offload_programs alternation blocking chain cholesky graphs independent map mappings pipeline startup
   stencil teams threads transfers wavefront)
 
 foreach(flavour IN LISTS SLUICE_FLAVOURS)

@@ -64,6 +64,9 @@ typedef struct sluice_copy {
   /* For SLUICE_DEVICE_TO_DEVICE, the owner of `from`: the stream's device or another of the same
    * plugin. `to` is on the stream's device. */
   sluice_device *from_device;
+  /* If not 0, `bytes` is that many equal rows, each a pitch after the one before. Only between host
+   * and device, and only within the device's most_pitch. */
+  size_t rows, to_pitch, from_pitch;
 } sluice_copy;
 
 /* The arrays are read during the call only. */
@@ -113,6 +116,7 @@ typedef struct sluice_device_info {
   char uid[64];          /* unique on this machine */
   char pci_address[16];  /* "0000:3b:00.0", or empty */
   uint64_t memory_bytes;
+  uint64_t most_pitch;      /* 0 if it cannot copy rows in one step */
   int compute_streams;      /* how many kernels are worth running side by side */
   bool copies_pageable;     /* a queued copy reaches any host memory without stalling its caller */
   bool copies_use_cores;    /* it has no copy engines: its cores do the copying */

@@ -25,6 +25,7 @@ struct transfer {
   char *host; /* if `literal`, an offset into the plan's literals; a device address if `across` */
   char *device;
   size_t bytes;
+  size_t rows, host_pitch, device_pitch; /* as in sluice_copy */
   bool literal;
   struct mapping *mapping; /* null for memory outside the table */
   const char *name;
@@ -34,6 +35,12 @@ struct transfer {
   struct block *staging;        /* owned by this transfer */
   struct writeback *forwarding; /* whose staging buffer it reads */
 };
+
+static inline size_t transfer_host_extent(const struct transfer *transfer) {
+  return transfer->rows
+             ? (transfer->rows - 1) * transfer->host_pitch + transfer->bytes / transfer->rows
+             : transfer->bytes;
+}
 
 typedef VECTOR(struct transfer) transfers;
 

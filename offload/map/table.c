@@ -2,10 +2,33 @@
 
 #include "base/source.h"
 
+static void make_hints(struct map_table *table, unsigned bits) {
+  free(table->hints);
+  table->hints = heap_zeroed(sizeof(void *) << bits);
+  table->hint_bits = bits;
+  for (struct range *at = range_from(&table->mappings, 0); at; at = range_next(at))
+    *table_hint(table, at->begin) = (struct mapping *)at;
+}
+
+void table_init(struct map_table *table) {
+  make_hints(table, 10);
+  table->shape = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+}
+
+void *table_translate(struct map_table *table, const void *host) {
+  uintptr_t address = (uintptr_t)host;
+  pthread_rwlock_rdlock(&table->shape);
+  const struct mapping *found =
+      (struct mapping *)range_overlapping(&table->mappings, address, address + 1);
+  void *translated = found ? mapping_translate(found, address) : NULL;
+  pthread_rwlock_unlock(&table->shape);
+  return translated;
+}
+
 struct mapping *table_search(struct map_table *table, uintptr_t begin, size_t bytes) {
   struct mapping *found = (struct mapping *)range_from(&table->mappings, begin);
   if (found && found->host.begin <= begin)
-    return table->recent[hash_address(begin, RECENT_BITS)] = found;
+    return *table_hint(table, begin) = found;
   if (bytes)
     return found && found->host.begin - begin < bytes ? found : NULL;
   struct mapping *below = (struct mapping *)range_before(&table->mappings, begin);
@@ -32,12 +55,20 @@ struct mapping *table_add(struct map_table *table, uintptr_t begin, size_t bytes
   added->block = NULL;
   added->may_hold_attachments = false;
   added->attachments.count = 0;
+  pthread_rwlock_wrlock(&table->shape);
   range_insert(&table->mappings, &added->host);
+  pthread_rwlock_unlock(&table->shape);
+  *table_hint(table, begin) = added;
+  if (4 * ++table->count >> table->hint_bits)
+    make_hints(table, table->hint_bits + 2);
   return added;
 }
 
 void table_remove(struct map_table *table, struct mapping *mapping) {
+  pthread_rwlock_wrlock(&table->shape);
   range_remove(&table->mappings, &mapping->host);
+  pthread_rwlock_unlock(&table->shape);
+  table->count--;
   mapping->host.begin = mapping->host.end = 0;
   mapping->next_spare = table->spare;
   table->spare = mapping;

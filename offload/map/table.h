@@ -1,4 +1,5 @@
-/* Which host memory is present on a device. All calls need the device's lock. */
+/* Which host memory is present on a device. All calls but table_translate need the device's lock.
+ */
 #ifndef MAP_TABLE_H
 #define MAP_TABLE_H
 
@@ -48,23 +49,32 @@ struct mapping {
   struct mapping *next_spare;
 };
 
-enum { RECENT_BITS = 10 };
-
-/* All zero is empty. */
 struct map_table {
   struct range_tree mappings;
+  pthread_rwlock_t shape; /* a leaf, written along with the device's lock to change the tree */
   uint64_t last_plan;
   struct mapping *spare;
-  /* Hints. Mappings are recycled and never freed, so a stale one merely fails to cover. */
-  struct mapping *recent[1 << RECENT_BITS];
+  size_t count;
+  /* By the address that was asked for; several slots for each mapping. Mappings are recycled and
+   * never freed, so a stale hint merely fails to cover. */
+  struct mapping **hints;
+  unsigned hint_bits;
 };
 
+void table_init(struct map_table *table);
+/* Null if absent. Threads that only ask do not wait for each other. */
+void *table_translate(struct map_table *table, const void *host);
+
 struct mapping *table_search(struct map_table *table, uintptr_t begin, size_t bytes);
+
+static inline struct mapping **table_hint(const struct map_table *table, uintptr_t address) {
+  return &table->hints[hash_address(address, table->hint_bits)];
+}
 
 /* The lowest mapping that shares a byte with the range. For an empty range: the mapping that holds
  * the address, or the array section whose base pointer could have that value. */
 static inline struct mapping *table_find(struct map_table *table, uintptr_t begin, size_t bytes) {
-  struct mapping *hint = table->recent[hash_address(begin, RECENT_BITS)];
+  struct mapping *hint = *table_hint(table, begin);
   if (hint && hint->host.begin <= begin && begin < hint->host.end)
     return hint;
   return table_search(table, begin, bytes);

@@ -1,12 +1,15 @@
 /* Adds copies to a plan, and merges those that adjoin. */
 #include "map/planning.h"
 
+#include "device/device.h"
+
 #include <sys/param.h>
 
 /* Two mappings may adjoin on both sides and still be two of the driver's allocations. */
 static bool absorb(struct transfer *earlier, const struct transfer *later) {
   uintptr_t distance = (uintptr_t)later->host - (uintptr_t)earlier->host;
-  if (earlier->literal || earlier->mapping != later->mapping || distance > earlier->bytes ||
+  if (earlier->literal || earlier->rows || later->rows || earlier->mapping != later->mapping ||
+      distance > earlier->bytes ||
       distance != (uintptr_t)later->device - (uintptr_t)earlier->device)
     return false;
   earlier->bytes = MAX(earlier->bytes, distance + later->bytes);
@@ -91,17 +94,74 @@ static void add_run(plan *planned, const struct box *box, char *to, char *from,
         (struct transfer){.host = from, .device = to, .bytes = bytes});
 }
 
+/* Returns false if the rows must be added one by one. */
+static bool add_rows(plan *planned, const struct box *box, const struct axis *rows, char *to,
+                     char *from, struct mapping *mapping, const char *name) {
+  bool inbound = box->direction == SLUICE_TO_DEVICE;
+  struct transfer added = {.host = inbound ? from : to,
+                           .device = inbound ? to : from,
+                           .bytes = rows->count * box->run_bytes,
+                           .rows = rows->count,
+                           .host_pitch = inbound ? rows->from_stride : rows->to_stride,
+                           .device_pitch = inbound ? rows->to_stride : rows->from_stride,
+                           .mapping = mapping,
+                           .name = name};
+  uintptr_t begin = (uintptr_t)added.host;
+  if (box->direction == SLUICE_DEVICE_TO_DEVICE ||
+      MIN(rows->to_stride, rows->from_stride) < box->run_bytes ||
+      MAX(rows->to_stride, rows->from_stride) > planned->operation->device->info.most_pitch ||
+      (mapping && (mapping->may_hold_attachments ||
+                   !range_covers(&mapping->host, begin, begin + transfer_host_extent(&added)))))
+    return false;
+  if (mapping)
+    added.device = mapping_translate(mapping, begin);
+  *VECTOR_PUSH(inbound ? &planned->inbound : &planned->outbound) = added;
+  return true;
+}
+
+/* Drops loops of one turn, and fuses each loop that just continues the one inside it. */
+static struct box simplify(const struct box *box, struct axis *axes) {
+  struct box simple = *box;
+  struct axis *inner = axes + MOST_AXES;
+  simple.rank = 0;
+  for (unsigned i = box->rank; i--;) {
+    const struct axis *axis = &box->axes[i];
+    if (axis->count == 1)
+      continue;
+    if (!simple.rank && axis->to_stride == simple.run_bytes &&
+        axis->from_stride == simple.run_bytes) {
+      simple.run_bytes *= axis->count;
+    } else if (simple.rank && axis->to_stride == inner->count * inner->to_stride &&
+               axis->from_stride == inner->count * inner->from_stride) {
+      inner->count *= axis->count;
+    } else {
+      *--inner = *axis;
+      simple.rank++;
+    }
+  }
+  simple.axes = inner;
+  return simple;
+}
+
 /* With a mapping, both ends of the box are host addresses. */
-void plan_box(plan *planned, const struct box *box, struct mapping *mapping, const char *name) {
+void plan_box(plan *planned, const struct box *given, struct mapping *mapping, const char *name) {
   planned->overwrites = true;
-  if (!box->run_bytes)
+  if (!given->run_bytes)
     return;
-  if (!box->from) {
-    fill(planned, box);
+  if (!given->from) {
+    fill(planned, given);
     return;
   }
-  for (box_walk walk = box_first(box); walk.to; box_advance(box, &walk))
-    add_run(planned, box, walk.to, (char *)walk.from, mapping, name);
+  struct axis axes[MOST_AXES];
+  struct box box = simplify(given, axes);
+  const struct axis one_row = {.count = 1}, *rows = box.rank ? &box.axes[--box.rank] : &one_row;
+  for (box_walk walk = box_first(&box); walk.to; box_advance(&box, &walk)) {
+    if (add_rows(planned, &box, rows, walk.to, (char *)walk.from, mapping, name))
+      continue;
+    for (size_t row = 0; row < rows->count; row++)
+      add_run(planned, &box, walk.to + row * rows->to_stride,
+              (char *)walk.from + row * rows->from_stride, mapping, name);
+  }
 }
 
 static int compare_hosts(const void *a, const void *b) {

@@ -2,6 +2,9 @@
 
 #include "base/lock.h"
 #include "device/device.h"
+#include "support/rows.h"
+
+#include <sys/param.h>
 
 void writebacks_init(struct writebacks *all) {
   STAILQ_INIT(&all->spare);
@@ -14,12 +17,14 @@ static void adjust(atomic_size_t *counter, int change) {
   atomic_store_explicit(counter, value + change, memory_order_release);
 }
 
-struct writeback *writeback_add(token copied, void *host, size_t bytes, struct block *staging) {
+struct writeback *writeback_add(token copied, struct destination to, struct block *staging) {
   struct writebacks *all = &copied.stream->device->writebacks;
-  uintptr_t begin = (uintptr_t)host, end = begin + bytes;
+  uintptr_t begin = (uintptr_t)to.begin, end = begin + to.extent;
   for (struct writeback *older; (older = writeback_overlapping(all, begin, end));) {
     range_remove(&all->latest, &older->host);
     older->superseded = true;
+    begin = MIN(begin, older->host.begin);
+    end = MAX(end, older->host.end);
   }
   struct writeback *added = STAILQ_FIRST(&all->spare);
   if (added)
@@ -29,6 +34,7 @@ struct writeback *writeback_add(token copied, void *host, size_t bytes, struct b
   added->host.begin = begin;
   added->host.end = end;
   added->superseded = false;
+  added->to = to;
   added->token = copied;
   added->staging = staging;
   added->forwarded = (token){0};
@@ -70,16 +76,21 @@ void writebacks_collect(struct device *device) {
     collect_direct(stream);
 }
 
-static void copy_around_holes(const struct writeback *landing) {
-  uintptr_t begin = landing->host.begin, at = begin;
+static void unpack(const struct writeback *landing) {
+  const struct destination *to = &landing->to;
   const char *staged = landing->staging->address;
+  if (to->rows) {
+    copy_rows(to->bytes / to->rows, to->begin, to->pitch, staged, to->bytes / to->rows, to->rows);
+    return;
+  }
+  uintptr_t begin = (uintptr_t)to->begin, end = begin + to->bytes, at = begin;
   VECTOR_FOREACH (hole, &landing->holes) {
     if (hole->begin > at)
       memcpy((void *)at, staged + (at - begin), hole->begin - at);
-    at = hole->end > at ? hole->end : at;
+    at = MAX(at, hole->end);
   }
-  if (landing->host.end > at)
-    memcpy((void *)at, staged + (at - begin), landing->host.end - at);
+  if (end > at)
+    memcpy((void *)at, staged + (at - begin), end - at);
 }
 
 /* Enters and leaves with the device's lock. Only a landing removes a staged record. */
@@ -92,7 +103,7 @@ static sluice_status land_stream(struct device *device, struct stream *stream) {
     unlock(&device->lock);
     sluice_status status = SLUICE_OK;
     if (arrived)
-      copy_around_holes(oldest);
+      unpack(oldest);
     else
       status = device->plugin->poll(stream->native);
     lock(&device->lock);

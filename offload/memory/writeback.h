@@ -18,8 +18,12 @@ struct hole {
 };
 
 struct writeback {
-  struct range host;
-  bool superseded; /* by a later one that covers it, so it has left the tree */
+  struct range host; /* also of the earlier ones that it has superseded */
+  bool superseded;   /* by a later one that overlaps it, so it has left the tree */
+  struct destination {
+    char *begin;
+    size_t bytes, extent, rows, pitch; /* rows as in sluice_copy; they are packed for staging */
+  } to;
   token token;
   struct block *staging;     /* null if direct */
   token forwarded;           /* the last copy that reads the staging buffer back to the device */
@@ -43,8 +47,8 @@ static inline struct writeback *writeback_overlapping(const struct writebacks *a
   return (struct writeback *)range_overlapping(&all->latest, begin, end);
 }
 
-/* It must cover every write-back that it overlaps, and arrive after them. */
-struct writeback *writeback_add(token copied, void *host, size_t bytes, struct block *staging);
+/* It must arrive after every write-back that it overlaps, and from now on stands for them. */
+struct writeback *writeback_add(token copied, struct destination to, struct block *staging);
 /* Forgets the direct write-backs that have arrived. */
 void writebacks_collect(struct device *device);
 

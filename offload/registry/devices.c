@@ -33,6 +33,7 @@ static sluice_status number_device(const struct plugin *plugin, int index, int *
   device->lock = LOCK_INITIALIZER;
   device->eager_marks = FIRST_EAGER_MARKS;
   admission_init(&device->admission, device);
+  table_init(&device->table);
   writebacks_init(&device->writebacks);
   pool_init(&device->memory, device, SLUICE_MEMORY_DEVICE);
   pool_init(&device->staging, device, SLUICE_MEMORY_PINNED);

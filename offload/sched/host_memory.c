@@ -5,6 +5,8 @@
  * written when it is landed. Either way it must see every write-back that was issued before it. */
 #include "sched/schedule.h"
 
+#include "support/rows.h"
+
 /* Pinning more than this costs more than the overlap gains. */
 #define LARGEST_STAGED ((size_t)1 << 30)
 
@@ -13,7 +15,7 @@ static uintptr_t begin_of(const struct transfer *transfer) {
 }
 
 static uintptr_t end_of(const struct transfer *transfer) {
-  return (uintptr_t)transfer->host + transfer->bytes;
+  return (uintptr_t)transfer->host + transfer_host_extent(transfer);
 }
 
 static bool is_pinned(const struct device *device, const struct transfer *transfer) {
@@ -47,8 +49,9 @@ static struct writeback *next_overlapping(struct writeback *after,
 
 /* Data that is still in a staging buffer goes back to the device from there. */
 static bool can_forward(const struct writeback *pending, const struct transfer *transfer) {
-  return pending->staging && !pending->holes.count &&
-         range_covers(&pending->host, begin_of(transfer), end_of(transfer));
+  uintptr_t begin = (uintptr_t)pending->to.begin;
+  return pending->staging && !pending->holes.count && !pending->to.rows && !transfer->rows &&
+         begin <= begin_of(transfer) && end_of(transfer) <= begin + pending->to.bytes;
 }
 
 static token order_read(schedule *scheduled, struct transfer *transfer) {
@@ -66,14 +69,13 @@ static token order_read(schedule *scheduled, struct transfer *transfer) {
   return (token){0};
 }
 
-/* Landings on one stream happen in order, so a staged write-back follows the one it replaces. */
+/* Landings on one stream happen in order, so a staged write-back follows the one it overlaps. */
 static token order_write(schedule *scheduled, const struct transfer *transfer) {
   const operation *op = scheduled->plan.operation;
   OVERLAPPING_FOREACH (pending, op->device, transfer) {
     struct stream *stream = pending->token.stream;
     bool staged = stages_outbound(op, transfer);
-    if (!op->deferred || begin_of(transfer) > pending->host.begin ||
-        end_of(transfer) < pending->host.end)
+    if (!op->deferred)
       return pending->token;
     if (!pending->staging && (staged || in_stream_order(op->device, transfer)))
       tokens_add(&scheduled->phases[PHASE_OUT].waits, pending->token);
@@ -166,7 +168,7 @@ void commit_host_accesses(schedule *scheduled) {
   VECTOR_FOREACH (transfer, &planned->inbound) {
     if (transfer->forwarding) {
       struct writeback *source = transfer->forwarding;
-      transfer->through = source->staging->address + (begin_of(transfer) - source->host.begin);
+      transfer->through = source->staging->address + (transfer->host - source->to.begin);
       source->forwarded = last_inbound;
     } else if (transfer->staging) {
       transfer->through = transfer->staging->address;
@@ -176,8 +178,9 @@ void commit_host_accesses(schedule *scheduled) {
 
   token last_outbound = phase_end(&scheduled->phases[PHASE_OUT]);
   VECTOR_FOREACH (transfer, &planned->outbound) {
-    struct writeback *added =
-        writeback_add(last_outbound, transfer->host, transfer->bytes, transfer->staging);
+    struct destination to = {transfer->host, transfer->bytes, transfer_host_extent(transfer),
+                             transfer->rows, transfer->host_pitch};
+    struct writeback *added = writeback_add(last_outbound, to, transfer->staging);
     if (!transfer->staging)
       continue;
     transfer->through = transfer->staging->address;
@@ -191,7 +194,9 @@ void commit_host_accesses(schedule *scheduled) {
 const void *stage_inbound(const schedule *scheduled, const struct transfer *transfer) {
   if (transfer->literal)
     return scheduled->literals_through + begin_of(transfer);
+  size_t row_bytes = transfer->rows ? transfer->bytes / transfer->rows : transfer->bytes;
   if (transfer->staging)
-    memcpy(transfer->through, transfer->host, transfer->bytes);
+    copy_rows(row_bytes, transfer->through, row_bytes, transfer->host, transfer->host_pitch,
+              transfer->rows ? transfer->rows : 1);
   return transfer->through ? transfer->through : transfer->host;
 }

@@ -21,12 +21,21 @@ static sluice_status empty_step(const struct phase *phase) {
   return copy(phase, (sluice_copy){.direction = SLUICE_TO_DEVICE});
 }
 
+/* Rows are packed in a staging buffer. */
+static size_t host_pitch(const struct transfer *transfer) {
+  return transfer->rows && transfer->through ? transfer->bytes / transfer->rows
+                                             : transfer->host_pitch;
+}
+
 static sluice_status submit_inbound(const schedule *scheduled, const struct phase *phase) {
   VECTOR_FOREACH (transfer, &scheduled->plan.inbound)
     SLUICE_TRY(copy(phase, (sluice_copy){.direction = SLUICE_TO_DEVICE,
                                          .to = transfer->device,
                                          .from = stage_inbound(scheduled, transfer),
-                                         .bytes = transfer->bytes}));
+                                         .bytes = transfer->bytes,
+                                         .rows = transfer->rows,
+                                         .to_pitch = transfer->device_pitch,
+                                         .from_pitch = host_pitch(transfer)}));
   return SLUICE_OK;
 }
 
@@ -55,7 +64,10 @@ static sluice_status submit_outbound(const schedule *scheduled, const struct pha
         copy(phase, (sluice_copy){.direction = SLUICE_TO_HOST,
                                   .to = transfer->through ? transfer->through : transfer->host,
                                   .from = transfer->device,
-                                  .bytes = transfer->bytes}));
+                                  .bytes = transfer->bytes,
+                                  .rows = transfer->rows,
+                                  .to_pitch = host_pitch(transfer),
+                                  .from_pitch = transfer->device_pitch}));
   return scheduled->plan.outbound.count ? SLUICE_OK : empty_step(phase);
 }
 

@@ -81,26 +81,17 @@ void llvm_omp_target_unlock_mem(void *address, int number) {
     routine_outcome(__func__, allocation_unpin(device, address));
 }
 
-/* Null if absent. */
-static void *mapped_address(struct device *device, const void *host) {
-  lock(&device->lock);
-  const struct mapping *found = table_find_whole(&device->table, (uintptr_t)host, 1);
-  void *address = found ? mapping_translate(found, (uintptr_t)host) : NULL;
-  unlock(&device->lock);
-  return address;
-}
-
 int omp_target_is_present(const void *host, int number) {
   struct device *device;
   return host && has_device(__func__, number, &device) &&
-         (!device || device->unified_memory || mapped_address(device, host));
+         (!device || device->unified_memory || table_translate(&device->table, host));
 }
 
 void *omp_get_mapped_ptr(const void *host, int number) {
   struct device *device;
   if (!host || registry_device(number, &device))
     return NULL;
-  void *address = device ? mapped_address(device, host) : NULL;
+  void *address = device ? table_translate(&device->table, host) : NULL;
   return !address && (!device || device->unified_memory) ? (void *)host : address;
 }
 

@@ -2,6 +2,7 @@
 
 #include "crew.h"
 #include "share.h"
+#include "support/rows.h"
 
 #include <malloc.h>
 #include <stdlib.h>
@@ -66,7 +67,14 @@ static void copy_part(void *argument, int part) {
   memcpy(copy->to + share.first, copy->from + share.first, share.count);
 }
 
-void memory_copy(void *to, const void *from, size_t bytes) {
+void memory_copy(const sluice_copy *copy) {
+  void *to = copy->to;
+  const void *from = copy->from;
+  size_t bytes = copy->bytes;
+  if (copy->rows) {
+    copy_rows(bytes / copy->rows, to, copy->to_pitch, from, copy->from_pitch, copy->rows);
+    return;
+  }
   size_t worth = bytes / COPY_BYTES_PER_THREAD;
   bool overlap = (uintptr_t)to - (uintptr_t)from < bytes || (uintptr_t)from - (uintptr_t)to < bytes;
   if (worth < 2 || overlap) {

@@ -13,6 +13,6 @@ uint64_t memory_capacity(void);
 sluice_status memory_allocate(sluice_device *device, sluice_memory kind, size_t bytes,
                               void **address);
 void memory_release(sluice_device *device, sluice_memory kind, void *address);
-void memory_copy(void *to, const void *from, size_t bytes);
+void memory_copy(const sluice_copy *copy);
 
 #endif

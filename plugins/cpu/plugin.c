@@ -46,6 +46,7 @@ static sluice_status describe(int index, sluice_device_info *info) {
       .compute_streams = at_most(at_least(plugin_host->processors, FEWEST_STREAMS), MOST_STREAMS),
       .copies_pageable = true,
       .copies_use_cores = true,
+      .most_pitch = PTRDIFF_MAX,
       .reaches_host_memory = true,
       .vendor = VENDOR_LLVM};
   snprintf(info->uid, sizeof info->uid, "cpu-%d", index);

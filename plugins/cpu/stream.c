@@ -122,7 +122,7 @@ static void run(cpu_stream *s, const operation *op) {
   atomic_store_explicit(&s->running_long_work, !within(op, SHORT_WORK), memory_order_relaxed);
   stamp_start(op->stamps);
   if (op->kind == OPERATION_COPY)
-    memory_copy(op->copy.to, op->copy.from, op->copy.bytes);
+    memory_copy(&op->copy);
   else
     kernel_run(&op->launch);
   stamp_end(op->stamps);
@@ -258,7 +258,7 @@ sluice_status stream_copy(sluice_stream *stream, const sluice_copy *copy) {
     stamps due = take_stamps(s, position);
     end_turn(s, position);
     stamp_start(due);
-    memory_copy(copy->to, copy->from, copy->bytes);
+    memory_copy(copy);
     stamp_end(due);
     complete(s, position);
     return SLUICE_OK;

@@ -1,5 +1,5 @@
 sluice_add_plugin(cuda
-  completion.c device.c driver.c memory.c module.c peers.c plugin.c startup.c stream.c)
+  completion.c device.c driver.c memory.c module.c peers.c plugin.c startup.c stream.c timing.c)
 target_include_directories(plugin-cuda SYSTEM PRIVATE "${CUDA_INCLUDE_DIR}")
 target_link_libraries(plugin-cuda PRIVATE plugin-common)
 # Every plugin exports the same name, and each must find its own.

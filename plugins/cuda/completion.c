@@ -25,6 +25,7 @@ static sluice_status conclude(cuda_stream *stream, uint64_t position, CUresult r
     result = peers_find_fault(stream->device);
   if (result != CUDA_ERROR_DEINITIALIZED)
     DEVICE_TRY(stream->device, result, "wait for the device");
+  timing_read((sluice_stream *)stream);
   timeline_complete(&stream->line, position);
   return SLUICE_OK;
 }
@@ -61,6 +62,8 @@ static CUresult record_tail(cuda_stream *stream, bool sleeps, mark **held) {
 
 void stream_advance(cuda_stream *stream) {
   uint64_t position = timeline_submitted(&stream->line) + 1;
+  if (stream->timers.open)
+    timing_stop(stream, position);
   atomic_store_explicit(&stream->line.counters.submitted, position, memory_order_release);
   mark *held;
   /* If this fails, whoever needs the answer records an event and meets the same error. */

@@ -62,9 +62,11 @@ sluice_status device_describe(int index, sluice_device_info *info) {
     *digit = (char)tolower((unsigned char)*digit);
 
   size_t bytes;
-  uint32_t pageable;
+  uint32_t pageable, most_pitch;
   CUDA_TRY(cuda.DeviceTotalMem(&bytes, handle), "measure the device's memory");
   SLUICE_TRY(read_attribute(handle, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, &pageable));
+  SLUICE_TRY(read_attribute(handle, CU_DEVICE_ATTRIBUTE_MAX_PITCH, &most_pitch));
+  info->most_pitch = most_pitch;
   info->memory_bytes = bytes;
   info->reaches_host_memory = pageable;
   return SLUICE_OK;
@@ -155,6 +157,7 @@ static void destroy_event(uint64_t handle) {
 
 void device_close(sluice_device *device) {
   peers_forget(device);
+  clock_destroy(&device->clock, device_enter(device) == CUDA_SUCCESS);
   bool live = device_enter(device) == CUDA_SUCCESS;
   mark_pool_destroy(&device->spinning_events, live ? destroy_event : NULL);
   mark_pool_destroy(&device->sleeping_events, live ? destroy_event : NULL);

@@ -5,12 +5,14 @@
 #include "common/launch_shape.h"
 #include "common/marks.h"
 #include "cuda/driver.h"
+#include "cuda/timing.h"
 
 struct sluice_device {
   CUdevice handle;
   CUcontext context;
   grid_limits limits;
   uint64_t resident_warps;
+  device_clock clock;
   /* cuEventSynchronize sleeps on the second kind, which costs the device more. */
   mark_pool spinning_events, sleeping_events;
   _Atomic CUresult fault;       /* the error that ruined the context, once one has been seen */

@@ -43,6 +43,7 @@
   X(MemcpyHtoDAsync, cuMemcpyHtoDAsync_v2)                                                         \
   X(MemcpyDtoHAsync, cuMemcpyDtoHAsync_v2)                                                         \
   X(MemcpyDtoDAsync, cuMemcpyDtoDAsync_v2)                                                         \
+  X(Memcpy2DAsync, cuMemcpy2DAsync_v2)                                                             \
   X(MemcpyPeerAsync, cuMemcpyPeerAsync)                                                            \
   X(MemsetD32Async, cuMemsetD32Async)                                                              \
   X(LaunchKernel, cuLaunchKernel)                                                                  \
@@ -54,6 +55,7 @@
   X(EventCreate, cuEventCreate)                                                                    \
   X(EventDestroy, cuEventDestroy_v2)                                                               \
   X(EventRecord, cuEventRecord)                                                                    \
+  X(EventElapsedTime, cuEventElapsedTime)                                                          \
   X(EventQuery, cuEventQuery)                                                                      \
   X(EventSynchronize, cuEventSynchronize)
 

@@ -31,6 +31,7 @@ void stream_destroy(sluice_stream *base) {
   cuda_stream *stream = cuda_stream_of(base);
   bool live = device_enter(stream->device) == CUDA_SUCCESS;
   timeline_destroy(&stream->line);
+  timers_destroy(&stream->timers, live);
   /* A launch that failed may have left its preparation queued. */
   if (live && stream->reduction)
     cuda.StreamSynchronize(stream->handle);
@@ -40,7 +41,25 @@ void stream_destroy(sluice_stream *base) {
   free(stream);
 }
 
+static CUresult queue_rows(cuda_stream *stream, const sluice_copy *copy) {
+  bool inward = copy->direction == SLUICE_TO_DEVICE;
+  /* The driver reads only the address that the memory type names. */
+  CUDA_MEMCPY2D rows = {.srcMemoryType = inward ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE,
+                        .srcHost = copy->from,
+                        .srcDevice = (CUdeviceptr)copy->from,
+                        .srcPitch = copy->from_pitch,
+                        .dstMemoryType = inward ? CU_MEMORYTYPE_DEVICE : CU_MEMORYTYPE_HOST,
+                        .dstHost = copy->to,
+                        .dstDevice = (CUdeviceptr)copy->to,
+                        .dstPitch = copy->to_pitch,
+                        .WidthInBytes = copy->bytes / copy->rows,
+                        .Height = copy->rows};
+  return cuda.Memcpy2DAsync(&rows, stream->handle);
+}
+
 static CUresult queue_copy(cuda_stream *stream, const sluice_copy *copy) {
+  if (copy->rows)
+    return queue_rows(stream, copy);
   CUdeviceptr to = (CUdeviceptr)copy->to, from = (CUdeviceptr)copy->from;
   if (copy->direction == SLUICE_TO_DEVICE)
     return cuda.MemcpyHtoDAsync(to, copy->from, copy->bytes, stream->handle);
@@ -56,6 +75,8 @@ static CUresult queue_copy(cuda_stream *stream, const sluice_copy *copy) {
 sluice_status stream_copy(sluice_stream *base, const sluice_copy *copy) {
   cuda_stream *stream = cuda_stream_of(base);
   DEVICE_ENTER(stream->device);
+  if (stream->timers.open)
+    timing_start(stream);
   if (copy->bytes)
     DEVICE_TRY(stream->device, queue_copy(stream, copy), "copy");
   stream_advance(stream);
@@ -105,6 +126,8 @@ sluice_status stream_launch(sluice_stream *base, const sluice_launch *launch) {
   void *extra[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, parameters + first, CU_LAUNCH_PARAM_BUFFER_SIZE,
                    &bytes, CU_LAUNCH_PARAM_END};
 
+  if (stream->timers.open)
+    timing_start(stream);
   DEVICE_TRY(stream->device,
              cuda.LaunchKernel(kernel->function, shape.blocks[0], shape.blocks[1], shape.blocks[2],
                                shape.threads[0], shape.threads[1], shape.threads[2],

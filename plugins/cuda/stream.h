@@ -15,6 +15,7 @@ typedef struct cuda_stream {
   sluice_device *device;
   CUstream handle;
   sluice_stream_kind kind;
+  stream_timers timers;
   reduction_space *reduction; /* it belongs to the submitter whose turn it is */
 } cuda_stream;
 

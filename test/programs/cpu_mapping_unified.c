@@ -58,6 +58,20 @@ MAPPING_CASE(globals_are_shared) {
   CHECK_EQ(global_count, 22);
 }
 
+/* A structure with an attached pointer comes back through a staging buffer. */
+PACED_CASE(a_kernel_reads_what_an_earlier_staged_copy_back_wrote) {
+  unsigned items[4] = {0}, seen = 0, *result = &seen;
+  struct {
+    unsigned value, *items;
+  } holder = {0, items}, *pointer = &holder;
+#pragma omp target map(close, tofrom : holder, holder.items[0 : 4]) nowait depend(out : holder)
+  slow_step(&holder.value, 1, delay);
+#pragma omp target nowait depend(in : holder)
+  *result = pointer->value;
+#pragma omp taskwait
+  CHECK_EQ(seen, 1);
+}
+
 PACED_CASE(a_kernel_reads_what_an_earlier_copy_back_wrote) {
   unsigned value = 0, *pointer = &value;
 #pragma omp target map(close, tofrom : value) nowait depend(inout : value)

@@ -147,6 +147,21 @@ MAPPING_CASE(firstprivate_objects_are_destroyed_once) {
   copy_into_regions(false);
 }
 
+/* It may be all that keeps the mapped data alive. */
+CASE(a_firstprivate_object_lives_until_its_task_has_run) {
+  int sum = 0;
+  omp_event_handle_t obstacle = hold(&sum);
+  {
+    Counted object(7);
+#pragma omp target firstprivate(object) map(sum) nowait depend(inout : sum)
+    sum += object.value;
+  }
+  CHECK_EQ(host_copies_alive, 1);
+  omp_fulfill_event(obstacle);
+#pragma omp taskwait
+  CHECK(sum == 7 && host_copies_alive == 0);
+}
+
 MAPPING_CASE(firstprivate_objects_are_aligned) {
   host_copies_misaligned = 0;
   copy_into_regions(true);

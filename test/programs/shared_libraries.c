@@ -42,6 +42,20 @@ CASE(a_reloaded_library_has_fresh_globals) {
   CHECK(!dlclose(second.handle));
 }
 
+CASE(a_library_closed_in_a_region_beside_a_running_kernel_leaves_no_global) {
+  unsigned busy = 0, value = 0;
+#pragma omp parallel num_threads(1)
+  {
+    struct library first = open_first();
+    const void *global = dlsym(first.handle, "first_calls");
+    first.function(&value);
+#pragma omp taskwait
+    device_step(&busy, 1, 20 * SLOW);
+    CHECK(!dlclose(first.handle));
+    CHECK(!is_present(global));
+  }
+}
+
 /* The loader gives each the address that the other has just left. */
 CASE(libraries_take_turns_at_one_address) {
   for (int round = 0; round < 6; round++) {

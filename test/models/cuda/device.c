@@ -154,6 +154,8 @@ static int attribute_value(CUdevice_attribute attribute) {
   case CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY:
   case CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS:
     return 1;
+  case CU_DEVICE_ATTRIBUTE_MAX_PITCH:
+    return INT32_MAX;
   default:
     return 0;
   }

@@ -2,6 +2,8 @@
  * during the call, and a copy to pageable memory holds up its caller until it is done. */
 #include "state.h"
 
+#include "support/rows.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,7 +16,7 @@ typedef struct transfer {
   /* A copy. */
   const void *from;
   void *staging;
-  size_t bytes;
+  size_t bytes, rows, to_pitch, from_pitch; /* bytes in each row */
   /* A fill. */
   uint32_t value;
   size_t value_bytes, width, height, pitch;
@@ -25,7 +27,7 @@ static void run_transfer(model_operation *operation) {
   if (self->context->fault)
     return;
   if (self->from)
-    memcpy(self->to, self->from, self->bytes);
+    copy_rows(self->bytes, self->to, self->to_pitch, self->from, self->from_pitch, self->rows);
   for (size_t row = 0; row < self->height; row++) {
     char *start = self->to + row * self->pitch;
     if (self->value_bytes == 1)
@@ -61,14 +63,15 @@ typedef struct end {
   enum { HOST, DEVICE, EITHER } side;
   const void *address;
   CUcontext owner; /* null for the current context */
+  size_t pitch;
 } end;
 
 static end host(const void *address) {
-  return (end){HOST, address, NULL};
+  return (end){HOST, .address = address};
 }
 
 static end device(CUdeviceptr address) {
-  return (end){DEVICE, (void *)address, NULL};
+  return (end){DEVICE, .address = (void *)address};
 }
 
 /* Null for pageable memory. */
@@ -84,25 +87,31 @@ static region *check_end(end at, size_t bytes, CUcontext context, const char *ca
   return found;
 }
 
-static CUresult copy(end to, end from, size_t bytes, CUstream given, bool synchronous,
-                     const char *call) {
+static CUresult copy_2d(end to, end from, size_t bytes, size_t rows, CUstream given,
+                        bool synchronous, const char *call) {
   CONTEXT_CALL();
   CUstream stream = stream_resolve(given, context, call);
-  if (!bytes)
+  if (!bytes || !rows)
     return CUDA_SUCCESS;
+  size_t from_extent = (rows - 1) * from.pitch + bytes;
   stream_make_room(stream);
-  region *target = check_end(to, bytes, context, call);
-  region *source = check_end(from, bytes, context, call);
+  region *target = check_end(to, (rows - 1) * to.pitch + bytes, context, call);
+  region *source = check_end(from, from_extent, context, call);
   uintptr_t distance = (uintptr_t)to.address - (uintptr_t)from.address;
   MODEL_REQUIRE(distance >= bytes && -distance >= bytes, "%s: the ranges overlap", call);
 
-  transfer described = {
-      .to = (char *)to.address, .from = from.address, .bytes = bytes, .used = {target, source}};
+  transfer described = {.to = (char *)to.address,
+                        .from = from.address,
+                        .bytes = bytes,
+                        .rows = rows,
+                        .to_pitch = to.pitch,
+                        .from_pitch = from.pitch,
+                        .used = {target, source}};
   if (!source)
-    described.from = described.staging = memcpy(model_new(bytes), from.address, bytes);
+    described.from = described.staging = memcpy(model_new(from_extent), from.address, from_extent);
   uint64_t number = submit(stream, described);
   bool inward = region_is_on_device(target), outward = region_is_on_device(source);
-  model_note_copy(number, stream->queue.id, target, source, bytes);
+  model_note_copy(number, stream->queue.id, target, source, rows * bytes);
   if (!target || !source)
     model_note(EVENT_PAGEABLE, "operation=%" PRIu64 " bytes=%zu", number, bytes);
 
@@ -111,6 +120,32 @@ static CUresult copy(end to, end from, size_t bytes, CUstream given, bool synchr
     return CUDA_SUCCESS;
   model_note(EVENT_WAIT, "queue=%u", stream->queue.id);
   return stream_drain(stream);
+}
+
+static CUresult copy(end to, end from, size_t bytes, CUstream given, bool synchronous,
+                     const char *call) {
+  return copy_2d(to, from, bytes, 1, given, synchronous, call);
+}
+
+static end end_of_rows(CUmemorytype type, const void *on_host, CUdeviceptr on_device,
+                       size_t pitch) {
+  MODEL_REQUIRE(type == CU_MEMORYTYPE_HOST || type == CU_MEMORYTYPE_DEVICE,
+                "cuMemcpy2DAsync: memory type %d is not modelled", type);
+  end at = type == CU_MEMORYTYPE_HOST ? host(on_host) : device(on_device);
+  at.pitch = pitch;
+  return at;
+}
+
+CUresult cuMemcpy2DAsync(const CUDA_MEMCPY2D *pCopy, CUstream hStream) {
+  MODEL_REQUIRE(!pCopy->srcXInBytes && !pCopy->srcY && !pCopy->dstXInBytes && !pCopy->dstY,
+                "%s: offsets are not modelled", __func__);
+  MODEL_REQUIRE(pCopy->srcPitch >= pCopy->WidthInBytes && pCopy->dstPitch >= pCopy->WidthInBytes &&
+                    pCopy->srcPitch <= INT32_MAX && pCopy->dstPitch <= INT32_MAX,
+                "%s: a pitch is out of range", __func__);
+  return copy_2d(
+      end_of_rows(pCopy->dstMemoryType, pCopy->dstHost, pCopy->dstDevice, pCopy->dstPitch),
+      end_of_rows(pCopy->srcMemoryType, pCopy->srcHost, pCopy->srcDevice, pCopy->srcPitch),
+      pCopy->WidthInBytes, pCopy->Height, hStream, false, __func__);
 }
 
 CUresult cuMemcpyHtoDAsync(CUdeviceptr dstDevice, const void *srcHost, size_t ByteCount,
@@ -129,8 +164,8 @@ CUresult cuMemcpyDtoDAsync(CUdeviceptr dstDevice, CUdeviceptr srcDevice, size_t 
 }
 
 CUresult cuMemcpyAsync(CUdeviceptr dst, CUdeviceptr src, size_t ByteCount, CUstream hStream) {
-  return copy((end){EITHER, (void *)dst, NULL}, (end){EITHER, (void *)src, NULL}, ByteCount,
-              hStream, false, __func__);
+  return copy((end){EITHER, .address = (void *)dst}, (end){EITHER, .address = (void *)src},
+              ByteCount, hStream, false, __func__);
 }
 
 static bool is_memory_of(CUcontext context, CUdeviceptr address) {
@@ -147,8 +182,9 @@ CUresult cuMemcpyPeerAsync(CUdeviceptr dstDevice, CUcontext dstContext, CUdevice
     srcContext = dstContext;
     dstContext = swapped;
   }
-  return copy((end){DEVICE, (void *)dstDevice, dstContext},
-              (end){DEVICE, (void *)srcDevice, srcContext}, ByteCount, hStream, false, __func__);
+  return copy((end){DEVICE, (void *)dstDevice, .owner = dstContext},
+              (end){DEVICE, (void *)srcDevice, .owner = srcContext}, ByteCount, hStream, false,
+              __func__);
 }
 
 CUresult cuMemcpyHtoD(CUdeviceptr dstDevice, const void *srcHost, size_t ByteCount) {

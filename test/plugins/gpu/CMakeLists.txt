@@ -15,7 +15,8 @@ foreach(flavour cpu19 ${gpu_flavours})
 endforeach()
 
 # The checks whose arguments depend on the vendor.
-set(sm90_checks "architecture 80 sm_80 sm_90" "hidden-devices CUDA_VISIBLE_DEVICES" shutdown)
+set(sm90_checks "architecture 80 sm_80 sm_90" "hidden-devices CUDA_VISIBLE_DEVICES" shutdown
+  columns)
 set(gfx90a_checks "architecture gfx942 gfx942 gfx90a" "hidden-devices ROCR_VISIBLE_DEVICES"
   lean-chain no-gpu)
 

@@ -127,6 +127,23 @@ static void oversized(void) {
   inputs[0][0]++;
 }
 
+/* Two columns go to the device and come back. */
+static void columns(void) {
+#pragma omp target data map(alloc : grid)
+  {
+    for (int i = 0; i < MAX_SIDE; i++)
+      grid[i][4] = i;
+#pragma omp target update to(grid[0 : MAX_SIDE][3 : 2]) nowait depend(out : grid)
+#pragma omp taskwait
+    memset(grid, 0xff, sizeof grid);
+#pragma omp target update from(grid[0 : MAX_SIDE][3 : 2]) nowait depend(out : grid)
+#pragma omp taskwait
+  }
+  for (int i = 0; i < MAX_SIDE; i++)
+    if (grid[i][2] != ~0U || grid[i][3] != 0 || grid[i][4] != (unsigned)i || grid[i][5] != ~0U)
+      errx(1, "row %d is wrong", i);
+}
+
 int main(int argc, char **argv) {
   const char *pattern = argc > 1 ? argv[1] : "";
   int count = argc > 2 ? (int)strtol(argv[2], NULL, 10) : 1;
@@ -142,6 +159,8 @@ int main(int argc, char **argv) {
     pipeline(count);
   else if (strcmp(pattern, "steady") == 0)
     steady(count);
+  else if (strcmp(pattern, "columns") == 0)
+    columns();
   else if (strcmp(pattern, "oversized") == 0)
     oversized();
   else
