@@ -1,29 +1,13 @@
 /* What can go wrong when a task's body runs on the host before its predecessors have finished on
  * the device. Each case has constructs of its own, so its first round meets them for the first
- * time, as straight-line code does, and later rounds meet them as a loop does. */
+ * time, as straight-line code does, and later rounds meet them as a loop does. Those between tasks
+ * that share data are in hazards_sharing.c. */
+#include "arrays.h"
 #include "child.h"
 #include "steps.h"
 
-/* LARGE is more than a staging buffer is likely to hold. */
-enum { SMALL = 64, LARGE = 1200000 };
-
 static unsigned large[LARGE];
 static volatile int never;
-
-static void fill(unsigned *values, int count, unsigned first) {
-  for (int i = 0; i < count; i++)
-    values[i] = first + i;
-}
-
-#pragma omp begin declare target
-/* Samples the array from its end, which is what a copy in flight writes last. */
-static int count_wrong(const unsigned *values, int count, unsigned first) {
-  int wrong = values[0] != first;
-  for (int i = count - 1; i > 0; i -= 1 + count / 500)
-    wrong += values[i] != first + i;
-  return wrong;
-}
-#pragma omp end declare target
 
 static void increment_all(unsigned *values, int count, int delay) {
 #pragma omp target teams distribute parallel for map(values[0 : count]) nowait depend(             \
@@ -173,16 +157,35 @@ struct list {
   unsigned *items;
 };
 #pragma omp declare mapper(struct list l) map(l, l.items[0 : l.count])
+#pragma omp declare mapper(items_only : struct list l) map(l.items, l.items[0 : l.count])
 
+/* The size is not itself copied, so only the mapper reads it. */
 PACED_CASE(body_reads_a_size_in_a_mapper) {
-  unsigned items[SMALL] = {0};
-  struct list list = {0, items};
-  device_step(&list.count, SMALL, delay);
-#pragma omp target map(list) nowait depend(in : list.count)
-  for (unsigned i = 0; i < list.count; i++)
-    list.items[i] = 5 + i;
+  unsigned items[SMALL];
+  struct list list = {1, items};
+  fill(items, SMALL, 5);
+  device_step(&list.count, SMALL - step(1, 0), delay);
+#pragma omp target enter data map(mapper(items_only), to : list) nowait depend(in : list.count)
 #pragma omp taskwait
+  if (CHECK(list.count == SMALL && is_present(&items[SMALL - 1])))
+    memset(items, 0, sizeof items);
+  else
+    list.count = 1;
+#pragma omp target exit data map(mapper(items_only), from : list)
   CHECK_EQ(count_wrong(items, SMALL, 5), 0);
+}
+
+#pragma omp declare mapper(only_items : struct list l) map(l.items[0 : l.count])
+
+/* The size is not uploaded, so nothing but the mapper reads it. */
+PACED_CASE(body_reads_a_size_that_only_a_mapper_uses) {
+  unsigned items[SMALL] = {0};
+  struct list list = {1, items};
+  device_step(&list.count, SMALL - step(1, 0), delay);
+#pragma omp target enter data map(mapper(only_items), to : list) nowait depend(in : list.count)
+#pragma omp taskwait
+  CHECK(is_present(&items[SMALL - 1]));
+#pragma omp target exit data map(mapper(only_items), release : list)
 }
 
 PACED_CASE(body_reads_a_size_in_a_mapper_after_a_host_task) {
@@ -292,190 +295,6 @@ CASE(tail_of_an_upload_has_read_its_source_before_a_host_successor) {
 #pragma omp target exit data map(from : large) depend(inout : large)
     CHECK_EQ(count_wrong(large, LARGE, round), 0);
   }
-}
-
-/* Hazard: one range is unmapped and mapped again while both are in flight. */
-
-PACED_CASE(remap_after_exit_data_uploads_afresh) {
-  unsigned value = 0, seen = 0;
-#pragma omp target enter data map(to : value) nowait depend(out : value)
-  device_step(&value, 1, delay);
-#pragma omp target exit data map(from : value) nowait depend(inout : value)
-#pragma omp target enter data map(to : value) nowait depend(inout : value)
-  device_step(&value, 2, delay);
-#pragma omp target exit data map(release : value) nowait depend(inout : value)
-#pragma omp target map(to : value) map(from : seen) nowait depend(in : value)
-  seen = value;
-#pragma omp taskwait
-  CHECK_EQ(seen, after_steps(1));
-  CHECK_EQ(value, after_steps(1));
-  CHECK(!is_present(&value));
-}
-
-PACED_CASE(remap_changes_counts_in_dependence_order) {
-  unsigned value = 0, link;
-#pragma omp target enter data map(to : value)
-  omp_event_handle_t obstacle = hold(&link);
-#pragma omp target exit data map(from : value) nowait depend(in : link) depend(inout : value)
-#pragma omp target enter data map(to : value) nowait depend(inout : value)
-  give_time_to_misbehave(delay);
-  /* These come first, though they were met later. */
-#pragma omp target map(value)
-  value = step(value, 1);
-  CHECK_EQ(value, 0);
-  omp_fulfill_event(obstacle);
-#pragma omp taskwait
-  CHECK_EQ(value, after_steps(1));
-#pragma omp target exit data map(release : value)
-  CHECK(!is_present(&value));
-}
-
-PACED_CASE(remap_reuses_device_memory_only_after_its_last_user) {
-  unsigned first[SMALL], others[4][SMALL];
-  int wrong = -1;
-  fill(first, SMALL, 1);
-#pragma omp target data map(wrong)
-  {
-#pragma omp target enter data map(to : first) nowait depend(out : first)
-#pragma omp target map(first, wrong) nowait depend(inout : first)
-    {
-      linger(delay);
-      wrong = count_wrong(first, SMALL, 1);
-      first[0] = 0xdead;
-    }
-#pragma omp target exit data map(delete : first) nowait depend(inout : first)
-    for (int i = 0; i < 4; i++) {
-      fill(others[i], SMALL, 1000);
-#pragma omp target enter data map(to : others[i][0 : SMALL]) nowait
-    }
-#pragma omp taskwait
-  }
-  CHECK_EQ(wrong, 0);
-  for (int i = 0; i < 4; i++) {
-#pragma omp target exit data map(from : others[i][0 : SMALL])
-    CHECK_EQ(count_wrong(others[i], SMALL, 1000), 0);
-  }
-}
-
-/* Hazard: two unrelated tasks map the same data. */
-
-PACED_CASE(shared_mapping_waits_for_the_first_upload) {
-  static unsigned round;
-  unsigned values[SMALL], first = 0, start = 1000 * ++round;
-  int wrong[3] = {-1, -1, -1};
-  fill(values, SMALL, start);
-#pragma omp target data map(first, wrong)
-  {
-    /* This upload may be queued behind the slow kernel. */
-    device_step(&first, 1, delay);
-#pragma omp target map(to : values) map(wrong) nowait depend(in : first)
-    wrong[0] = count_wrong(values, SMALL, start);
-#pragma omp target map(to : values) map(wrong) nowait
-    wrong[1] = count_wrong(values, SMALL, start);
-#pragma omp target map(to : values) map(wrong)
-    wrong[2] = count_wrong(values, SMALL, start);
-#pragma omp taskwait
-  }
-  CHECK(!wrong[0] && !wrong[1] && !wrong[2]);
-}
-
-CASE(shared_mapping_waits_for_a_large_upload) {
-  for (unsigned round = 1; round <= 3; round++) {
-    int wrong[3] = {-1, -1, -1};
-    fill(large, LARGE, 7 * round);
-    for (int i = 0; i < 3; i++) {
-#pragma omp target map(to : large) map(from : wrong[i : 1]) nowait
-      wrong[i] = count_wrong(large, LARGE, 7 * round);
-    }
-#pragma omp taskwait
-    CHECK(!wrong[0] && !wrong[1] && !wrong[2]);
-  }
-}
-
-PACED_CASE(shared_mapping_is_copied_back_after_its_slowest_user) {
-  for (int slow = 0; slow < 2; slow++) {
-    unsigned halves[2] = {0};
-#pragma omp target map(halves) nowait
-    slow_step(&halves[0], 1, slow == 0 ? delay : SHORT);
-#pragma omp target map(halves) nowait
-    slow_step(&halves[1], 2, slow == 1 ? delay : SHORT);
-#pragma omp taskwait
-    CHECK(halves[0] == 1 && halves[1] == 2);
-    CHECK(!is_present(halves));
-  }
-}
-
-/* Hazard: tasks that exclude each other have no edge between them. */
-
-static void add_exclusively(int device, unsigned *sum, const unsigned *after, int delay) {
-  (void)after;
-#pragma omp target device(device) map(sum[0 : 1]) nowait depend(mutexinoutset : sum[0])            \
-    depend(in : after[0])
-  slow_step(sum, 1, delay);
-}
-
-static unsigned after_equal_steps(int count) {
-  return count == 0 ? 0 : step(after_equal_steps(count - 1), 1);
-}
-
-PACED_CASE(exclusion_holds_on_one_device) {
-  unsigned sum = 0, chains[4] = {0};
-#pragma omp target data map(sum, chains)
-  {
-    /* Each member continues a chain of its own, which may well have a stream of its own. */
-    for (int i = 0; i < 4; i++)
-      device_step(&chains[i], 1, i == 0 ? delay : SHORT);
-    for (int i = 0; i < 4; i++)
-      add_exclusively(omp_get_default_device(), &sum, &chains[i], delay);
-#pragma omp taskwait
-  }
-  CHECK_EQ(sum, after_equal_steps(4));
-}
-
-PACED_CASE(exclusion_holds_between_devices_and_the_host) {
-  unsigned sum = 0, none = 0;
-#pragma omp parallel num_threads(2)
-#pragma omp single
-  for (int i = 0; i < 2; i++) {
-    add_exclusively(omp_get_default_device(), &sum, &none, delay);
-    add_exclusively(other_device(), &sum, &none, delay);
-#pragma omp task depend(mutexinoutset : sum)
-    slow_step(&sum, 1, delay);
-  }
-  CHECK_EQ(sum, after_equal_steps(6));
-}
-
-static void reduce(int devices, int host_tasks, int delay) {
-  unsigned sum = 100;
-#pragma omp taskgroup task_reduction(+ : sum)
-  for (int i = 0; i < 4; i++) {
-#pragma omp target device(i % devices) in_reduction(+ : sum) nowait
-    {
-      unsigned before = *(volatile unsigned *)&sum;
-      linger(delay);
-      sum = before + (1U << i);
-    }
-    if (i < host_tasks) {
-#pragma omp task in_reduction(+ : sum)
-      sum += 1000;
-    }
-  }
-  CHECK_EQ(sum, 115 + 1000 * host_tasks);
-}
-
-PACED_CASE(exclusion_of_in_reduction_on_one_device) {
-  reduce(1, 0, delay);
-}
-
-PACED_CASE(exclusion_of_in_reduction_between_devices) {
-#pragma omp parallel num_threads(2)
-#pragma omp single
-  reduce(omp_get_num_devices(), 4, delay);
-}
-
-/* In a team of one, libomp lets host tasks work on the original variable too. */
-PACED_CASE(exclusion_of_in_reduction_from_host_tasks_in_serial_code) {
-  reduce(1, 4, delay);
 }
 
 /* Hazard: the creator's frame has gone or changed. */
