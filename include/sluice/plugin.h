@@ -214,6 +214,8 @@ typedef struct sluice_plugin {
    * position, and comes after its earlier ones. */
   void (*native_handles)(sluice_device *device, sluice_stream *stream,
                          sluice_native_handles *handles);
+  /* Whether the program has pinned or shared this host memory through the driver itself. Quick. */
+  bool (*is_pinned)(sluice_device *device, const void *address, size_t bytes);
   /* Pins the user's memory until unpin. */
   sluice_status (*pin)(sluice_device *device, void *address, size_t bytes);
   sluice_status (*unpin)(sluice_device *device, void *address);

@@ -30,8 +30,9 @@ struct transfer {
   struct mapping *mapping; /* null for memory outside the table */
   const char *name;
 
-  /* Set by the scheduler: what the device reads or writes in place of `host`. */
-  char *through;
+  /* Set by the scheduler. */
+  bool pinned;
+  char *through;                /* what the device reads or writes in place of `host` */
   struct block *staging;        /* owned by this transfer */
   struct writeback *forwarding; /* whose staging buffer it reads */
 };

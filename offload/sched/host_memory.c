@@ -18,12 +18,17 @@ static uintptr_t end_of(const struct transfer *transfer) {
   return (uintptr_t)transfer->host + transfer_host_extent(transfer);
 }
 
-static bool is_pinned(const struct device *device, const struct transfer *transfer) {
-  return allocation_is_pinned(device, begin_of(transfer), end_of(transfer));
+/* It matters only to a deferred operation. */
+static bool is_pinned(const operation *op, const struct transfer *transfer) {
+  const struct device *device = op->device;
+  return op->deferred &&
+         (allocation_is_pinned(device, begin_of(transfer), end_of(transfer)) ||
+          (device->plugin->is_pinned && device->plugin->is_pinned(device->native, transfer->host,
+                                                                  transfer_host_extent(transfer))));
 }
 
 static bool in_stream_order(const struct device *device, const struct transfer *transfer) {
-  return device->info.copies_pageable || is_pinned(device, transfer);
+  return device->info.copies_pageable || transfer->pinned;
 }
 
 static bool would_stall(const operation *op, const struct transfer *transfer) {
@@ -99,12 +104,14 @@ token order_host_accesses(schedule *scheduled) {
   VECTOR_FOREACH (transfer, &planned->inbound) {
     if (transfer->literal || obstacle.stream)
       continue;
+    transfer->pinned = is_pinned(op, transfer);
     obstacle = order_read(scheduled, transfer);
-    scheduled->inbound_is_early &= !is_pinned(op->device, transfer); /* a kernel may write it */
+    scheduled->inbound_is_early &= !transfer->pinned; /* a kernel may write it */
     scheduled->reads_at_issue |= !in_stream_order(op->device, transfer);
     scheduled->staged_bytes += would_stall(op, transfer) ? transfer->bytes : 0;
   }
   VECTOR_FOREACH (transfer, &planned->outbound) {
+    transfer->pinned = is_pinned(op, transfer);
     if (!obstacle.stream)
       obstacle = order_write(scheduled, transfer);
     scheduled->staged_bytes += stages_outbound(op, transfer) ? transfer->bytes : 0;

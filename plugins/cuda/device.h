@@ -53,6 +53,7 @@ void device_close(sluice_device *device);
 sluice_status memory_allocate(sluice_device *device, sluice_memory kind, size_t bytes,
                               void **address);
 void memory_release(sluice_device *device, sluice_memory kind, void *address);
+bool memory_is_pinned(sluice_device *device, const void *address, size_t bytes);
 sluice_status memory_pin(sluice_device *device, void *address, size_t bytes);
 sluice_status memory_unpin(sluice_device *device, void *address);
 

@@ -40,6 +40,7 @@
   X(MemFreeHost, cuMemFreeHost)                                                                    \
   X(MemHostRegister, cuMemHostRegister_v2)                                                         \
   X(MemHostUnregister, cuMemHostUnregister)                                                        \
+  X(PointerGetAttributes, cuPointerGetAttributes)                                                  \
   X(MemcpyHtoDAsync, cuMemcpyHtoDAsync_v2)                                                         \
   X(MemcpyDtoHAsync, cuMemcpyDtoHAsync_v2)                                                         \
   X(MemcpyDtoDAsync, cuMemcpyDtoDAsync_v2)                                                         \

@@ -37,6 +37,20 @@ void memory_release(sluice_device *device, sluice_memory kind, void *address) {
     cuda.MemFree((CUdeviceptr)address);
 }
 
+/* Memory that the driver does not know gets zeros, not an error. */
+bool memory_is_pinned(sluice_device *device, const void *address, size_t bytes) {
+  CUpointer_attribute asked[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+                                 CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
+                                 CU_POINTER_ATTRIBUTE_RANGE_SIZE};
+  unsigned type = 0;
+  CUdeviceptr start = 0, at = (CUdeviceptr)address;
+  size_t size = 0;
+  void *answers[] = {&type, &start, &size};
+  return device_enter(device) == CUDA_SUCCESS &&
+         cuda.PointerGetAttributes(3, asked, answers, at) == CUDA_SUCCESS && type && start <= at &&
+         at + bytes <= start + size;
+}
+
 sluice_status memory_pin(sluice_device *device, void *address, size_t bytes) {
   DEVICE_ENTER(device);
   CUresult result = cuda.MemHostRegister(address, bytes, CU_MEMHOSTREGISTER_PORTABLE);

@@ -46,6 +46,7 @@ __attribute__((visibility("default"))) const sluice_plugin sluice_plugin_table =
     .sync = stream_sync,
     .image_architecture = image_architecture,
     .native_handles = native_handles,
+    .is_pinned = memory_is_pinned,
     .pin = memory_pin,
     .unpin = memory_unpin,
     .time = timing_request,

@@ -263,6 +263,25 @@ static void copy_on_cuda_stream(omp_interop_t object, void *to, const void *from
   dlclose(driver);
 }
 
+PACED_CASE(an_upload_sees_what_a_kernel_wrote_to_memory_from_the_cuda_driver) {
+  void *driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
+  SKIP_UNLESS(driver, "needs a CUDA device");
+  int (*allocate)(unsigned **, size_t, unsigned) = dlsym(driver, "cuMemHostAlloc");
+  int (*release)(void *) = dlsym(driver, "cuMemFreeHost");
+  unsigned *pinned = NULL, seen = 0;
+  if (allocate && release && CHECK_EQ(allocate(&pinned, sizeof *pinned, 1), 0)) {
+    *pinned = 0;
+#pragma omp target is_device_ptr(pinned) nowait depend(out : pinned[0])
+    slow_step(pinned, 1, delay);
+#pragma omp target map(to : pinned[0 : 1]) map(from : seen) nowait depend(in : pinned[0])
+    seen = *pinned;
+#pragma omp taskwait
+    CHECK_EQ(release(pinned), 0);
+  }
+  CHECK_EQ(seen, after_steps(1));
+  dlclose(driver);
+}
+
 PACED_CASE(cuda_work_sits_between_two_target_tasks) {
   const int device = omp_get_default_device();
   omp_interop_t object = omp_interop_none;

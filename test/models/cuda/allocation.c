@@ -99,3 +99,23 @@ CUresult cuMemGetInfo(size_t *free, size_t *total) {
   *free = model.memory_bytes - memory_used(context->device);
   return CUDA_SUCCESS;
 }
+
+CUresult cuPointerGetAttributes(unsigned int numAttributes, CUpointer_attribute *attributes,
+                                void **data, CUdeviceptr ptr) {
+  MODEL_LOCKED();
+  const region *found = region_at((void *)ptr);
+  for (unsigned i = 0; i < numAttributes; i++) {
+    if (attributes[i] == CU_POINTER_ATTRIBUTE_MEMORY_TYPE) {
+      *(unsigned *)data[i] = !found                         ? 0
+                             : found->kind >= REGION_PINNED ? CU_MEMORYTYPE_HOST
+                                                            : CU_MEMORYTYPE_DEVICE;
+    } else if (attributes[i] == CU_POINTER_ATTRIBUTE_RANGE_START_ADDR) {
+      *(CUdeviceptr *)data[i] = found ? (CUdeviceptr)found->start : 0;
+    } else {
+      MODEL_REQUIRE(attributes[i] == CU_POINTER_ATTRIBUTE_RANGE_SIZE,
+                    "%s: attribute %d is not modelled", __func__, attributes[i]);
+      *(size_t *)data[i] = found ? found->bytes : 0;
+    }
+  }
+  return CUDA_SUCCESS;
+}
