@@ -25,6 +25,7 @@ function(add_devices_test name script)
 endfunction()
 
 foreach(vendor IN LISTS vendors)
+  add_dependencies(several-mixed ${vendor}-model)
   add_devices_test(${vendor} one_vendor.sh VENDOR=${vendor})
   add_devices_test(locality/${vendor} locality.sh VENDOR=${vendor})
 endforeach()

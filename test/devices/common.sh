@@ -7,9 +7,9 @@ program=$BUILD/test/devices/mixed/several
 
 # on_models COMMAND... leaves the model's log in the file log, if there is one model.
 on_models() {
-  local vendor path=$BUILD/lib settings=()
-  for vendor in $VENDOR; do
-    path+=:$BUILD/test/models/$vendor
+  local model path=$BUILD/lib settings=()
+  for model in $VENDOR; do
+    path+=:$BUILD/test/models/$model
   done
   [[ $VENDOR == *cuda* ]] || settings+=(CUDA_VISIBLE_DEVICES=)
   [[ $VENDOR == *hsa* ]] || settings+=(ROCR_VISIBLE_DEVICES=)

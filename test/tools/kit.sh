@@ -1,15 +1,16 @@
 #!/usr/bin/env bash
-# The GPU kit, assembled and run on its driver model.
+# The GPU kit of a FLAVOUR, assembled and run on its driver model.
 . "$(dirname "$0")/common.sh"
 
 test_kit_on_the_model() {
-  local kit="$PWD/my kit" sample
-  expect 0 "$SOURCE/scripts/kit/assemble" "$BUILD" "$kit"
+  local kit="$PWD/my kit" sample supplied='lib[cm]\.so' by_hand=' .* [0-9.]+ +[0-9.]+x$'
+  [[ $FLAVOUR == sm90 ]] || supplied+='|libstdc|libgcc_s' by_hand=''
+  expect 0 "$SOURCE/scripts/kit/assemble" "$BUILD" "$kit" "$FLAVOUR"
   expect 0 find "$kit" -type l -exec realpath -e {} +
   ! grep -vF "$kit/" out || fail "a link leaves the kit"
-  expect 0 env LD_LIBRARY_PATH="$kit/bench/sm90/llvm:$kit/lib:$kit/support" \
-    ldd "$kit"/{bin/sluice,lib/sluice/*.so,bench/sm90/chain}
-  ! grep -F '=>' out | grep -vF "=> $kit/" | grep -vE '^\slib[cm]\.so' ||
+  expect 0 env LD_LIBRARY_PATH="$kit/bench/$FLAVOUR/llvm:$kit/lib:$kit/support" \
+    ldd "$kit"/{bin/sluice,lib/sluice/*.so,bench/"$FLAVOUR"/chain}
+  ! grep -F '=>' out | grep -vF "=> $kit/" | grep -vE "^\s($supplied)" ||
     fail "a library is missing"
 
   # ctest runs the test programs anyway, so one that needs helper libraries is enough here.
@@ -20,7 +21,7 @@ test_kit_on_the_model() {
   expect 0 "$kit/check" --model
   has out "not a GPU"
   has out "tests: 1 passed, 0 failed, 1 skipped"
-  matches out '^chain +us/kernel( +[-0-9.]+){4} .* [0-9.]+ +[0-9.]+x$'
+  matches out "^chain +us/kernel( +[-0-9.]+){4}$by_hand"
   has results/bench.json "not a GPU"
 
   printf '%s\nfails\tnone\n' "$sample" >"$kit/tests.list"

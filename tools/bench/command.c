@@ -13,7 +13,8 @@
 enum { TINY = 256, BUDGET, JSON, SVG, LABEL, WRAPPER, WIDTH, DEPTH, TASK_LENGTH, WORKERS };
 
 static const struct argp_option options[] = {
-    {"flavour", 'f', "NAME", 0, "Which build of the programs: cpu22 (default), cpu19 or sm90", 0},
+    {"flavour", 'f', "NAME", 0, "Which build of the programs: cpu22 (default), cpu19, sm90, gfx90a",
+     0},
     {"policy", 'p', "LIST", 0, "Also run Sluice under these policies: names, paths or all", 0},
     {"repetitions", 'r', "N", 0, "Runs of each workload on each runtime (default 5)", 0},
     {"timeout", 't', "SECONDS", 0, "Stop a run that takes longer (default 10)", 0},
