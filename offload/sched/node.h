@@ -32,6 +32,7 @@ struct node {
 
   struct steered {
     uint64_t number;
+    atomic_size_t *unissued; /* counts it, if not null */
     traced op;
     enum trace_reason delayed_for;
     uint64_t delayed_since_ns; /* 0 if it has not been */

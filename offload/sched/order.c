@@ -170,6 +170,4 @@ void order_rest(void) {
     unlock(&order_lock);
   }
   order_hurry();
-  if (order_take_turn())
-    order_end_own_turn();
 }

@@ -130,8 +130,7 @@ void progress_until(token awaited) {
 }
 
 void progress_quiesce(struct device *device) {
-  if (steering.orders)
-    order_rest();
+  steering_catch_up();
   for (struct stream *stream = device_streams(device); stream; stream = stream->next) {
     lock(&device->lock);
     token last = {stream, stream->reserved};

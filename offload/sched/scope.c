@@ -161,7 +161,7 @@ static struct node *submit_steered(struct scope **place, const operation *op,
   depgraph_effects effects;
   struct node *node = add_node(scope, op->device, &effects);
   uint64_t host_edges = scope->graph.host_edges;
-  steering_adopt(node, op, in_trace);
+  steering_adopt(node, op, in_trace, held || scope_holds(scope));
   operation_record(&node->operation, op, &node->storage);
   depgraph_depend(&scope->graph, &node->vertex, dependences, &effects);
   if (held || scope->graph.host_edges != host_edges) {

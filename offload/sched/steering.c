@@ -1,5 +1,6 @@
 #include "sched/steering.h"
 
+#include "base/lock.h"
 #include "base/thread.h"
 #include "policy/builtin.h"
 #include "policy/placer.h"
@@ -13,6 +14,11 @@ struct steering steering = {.nodes = true};
 
 static placer placers[MOST_DEVICES]; /* each under its device's lock */
 
+/* Nodes that need no help from the program to be issued. New ones go to the current count, so that
+ * waiting for the other to reach 0 comes to an end. */
+static atomic_size_t unissued[2];
+static atomic_uint current_count;
+
 /* The operation that this thread is issuing. */
 static _Thread_local struct issuing {
   traced op;
@@ -22,6 +28,7 @@ static _Thread_local struct issuing {
 /* The collector of times may have been holding a lock. */
 static void forget_after_fork(void) {
   steering.times = false;
+  unissued[0] = unissued[1] = 0;
   order_forget();
 }
 
@@ -61,12 +68,27 @@ uint64_t steering_expected_ns(const operation *op) {
   return kernel_key(op) ? duration_expected(&kernel_durations, kernel_key(op)) : 0;
 }
 
-void steering_adopt(struct node *node, const operation *op, traced in_trace) {
+void steering_adopt(struct node *node, const operation *op, traced in_trace, bool may_be_held) {
   node->vertex.device = steering_place(op);
   node->is_steered = true;
   node->steered = (struct steered){.op = in_trace};
   if (steering.orders)
     node->steered.number = order_next_number();
+  if (!may_be_held && (steering.orders || steering.policy.host_edges)) {
+    node->steered.unissued = &unissued[current_count % 2];
+    ++*node->steered.unissued;
+  }
+}
+
+void steering_catch_up(void) {
+  enum { NAP_MICROSECONDS = 100 };
+  static pthread_mutex_t one_at_a_time = PTHREAD_MUTEX_INITIALIZER;
+  if (steering.orders)
+    order_rest();
+  lock(&one_at_a_time);
+  for (const atomic_size_t *earlier = &unissued[current_count++ % 2]; *earlier;)
+    usleep(NAP_MICROSECONDS);
+  unlock(&one_at_a_time);
 }
 
 static void end_issuing(struct issuing outer, bool was_queued) {
@@ -87,6 +109,8 @@ bool steering_issue(struct node *node, issued *result) {
     steered->delayed_since_ns = monotonic_ns();
   }
   end_issuing(outer, result->outcome == ISSUE_QUEUED);
+  if (steered->unissued && result->outcome == ISSUE_QUEUED)
+    --*steered->unissued;
   return completed;
 }
 

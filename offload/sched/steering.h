@@ -31,12 +31,16 @@ static inline bool steers_nodes(void) {
 depgraph_device steering_place(const operation *op);
 /* Of its kernel; 0 if it has none. */
 uint64_t steering_expected_ns(const operation *op);
-/* Before the node is released, with its scope's lock. */
-void steering_adopt(struct node *node, const operation *op, traced in_trace);
+/* Before the node is released, with its scope's lock. It `may_be_held` if it or a sibling waits for
+ * a host task. */
+void steering_adopt(struct node *node, const operation *op, traced in_trace, bool may_be_held);
 /* progress_issue, for such a node. */
 bool steering_issue(struct node *node, issued *result);
 SLUICE_MUST_CHECK sluice_status steering_run_blocking(const operation *op,
                                                       sluice_status (*run)(const operation *));
+
+/* Returns once the operations that only the policy was keeping back have been issued. */
+void steering_catch_up(void);
 
 /* Returns an index below the device's lane_count. Needs the device's lock. */
 unsigned steering_choose_lane(const schedule *scheduled, enum stream_role role,
