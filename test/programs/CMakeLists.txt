@@ -16,6 +16,11 @@ set(gfx90a_model hsa)
 set(gfx90a_twin cpu19)
 set(gfx90a_options -DAMD_GPU)
 
+# One flavour also runs under every other policy, and with a trace.
+set(cpu22_further_variants round-robin critical-path host-wait serial chaos)
+list(TRANSFORM cpu22_further_variants PREPEND SLUICE_POLICY=)
+list(APPEND cpu22_further_variants SLUICE_TRACE=/dev/null)
+
 # What single programs and libraries need.
 #   options     more compiler flags
 #   libraries   those of libraries/ that it opens, built beside it
@@ -68,8 +73,13 @@ function(add_program name flavour source)
   if(NOT ${flavour}_variants)
     add_program_test(${name} ${flavour} "")
   endif()
-  foreach(variant IN LISTS ${flavour}_variants)
-    add_program_test(${name} ${flavour} ${variant})
+  foreach(variant IN LISTS ${flavour}_variants ${flavour}_further_variants)
+    if(name STREQUAL cpu_no_blocking AND variant STREQUAL SLUICE_POLICY=serial)
+      sluice_skip_test(programs/${flavour}/${name}/${variant}
+        "under serial, other work does wait for a running kernel")
+    else()
+      add_program_test(${name} ${flavour} ${variant})
+    endif()
   endforeach()
 endfunction()
 
