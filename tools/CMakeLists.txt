@@ -1,7 +1,7 @@
 find_library(JANSSON_LIBRARY jansson REQUIRED)
 add_executable(sluice-command main.c layout.c options.c runtime.c run.c info.c
   output/file.c output/svg.c output/text.c
-  trace/link.c trace/read.c trace/trace.c
+  trace/launches.c trace/link.c trace/read.c trace/trace.c
   report/command.c report/findings.c report/graph.c report/json.c report/path.c report/summary.c
   report/timeline.c
   replay/command.c replay/convert.c)

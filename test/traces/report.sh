@@ -28,6 +28,7 @@ test_figures() {
   out_is '.devices == [{device: 0, name: "device 0: CPU", busy_ns: 105000, kernels: 3,
     kernel_ns: 75000, copies: 3, copy_ns: 50000, bytes: 50000, hidden_copy_share: 0.4}]'
   out_is '.edges == {device: 2, host: 1}'
+  out_is '.launches == {count: 5, median_host_ns: 1000, mean_device_ns: 24000}'
   out_is '.critical_path | .length_ns == 100000 and .dependences_only_ns == 75000 and
     [.sites[] | [.line, .time_ns]] == [[10, 60000], [50, 25000], [20, 10000], [30, 5000]]'
   out_is '[.waits[] | [.line, .reason, .time_ns]] ==
@@ -43,6 +44,14 @@ test_summary() {
   matches out '28\.0 us +14% +1x +solver\.c:50 +construct without nowait'
   has out "Add nowait and depend"
   (($(wc -l <out) <= 24 && $(wc -L <out) <= 80)) || fail "the summary does not fit a screen"
+}
+
+test_launches_too_small_to_overlap() {
+  expect 0 "$sluice" report "$sample"
+  lacks out "A launch takes"
+  edit 'if .pid == 1 then .dur = 0.2 else . end'
+  expect 0 "$sluice" report edited.json
+  has out "A launch takes 1.00 us to queue but 200 ns to run"
 }
 
 test_overlapping_waits_count_once() {

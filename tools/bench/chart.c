@@ -76,7 +76,7 @@ static void draw_bar(const session *bench, FILE *file, const scale *axis, double
           contender_name(bench, who));
   svg_line(file, slowest, middle, fastest, middle, SVG_INK, 1);
   svg_text(file, fmax(fastest, one) + 5, y + 11, SVG_LEFT, SVG_INK,
-           format_phrase("%.2fx", speed).text);
+           format_phrase(speed < 0.1 ? "%.2gx" : "%.2fx", speed).text);
 }
 
 static void draw_speeds(const session *bench, FILE *file) {

@@ -12,17 +12,6 @@ static const sluice_replay_machine usual_machine = {.streams = 4,
                                                     .event_ns = 1000,
                                                     .wake_ns = 5000};
 
-static unsigned launches_of(const operation *op) {
-  unsigned launches = 0;
-  for (uint32_t i = 0; i < op->span_count; i++)
-    launches += on_device(&op->spans[i]);
-  return launches;
-}
-
-static int compare_times(const void *left, const void *right) {
-  return ORDER(*(const double *)left, *(const double *)right);
-}
-
 sluice_replay_machine estimate_machine(const trace *recorded) {
   sluice_replay_machine machine = usual_machine;
   if (recorded->streams)
@@ -37,16 +26,9 @@ sluice_replay_machine estimate_machine(const trace *recorded) {
   if (bytes > 0 && copy_ns > 0)
     machine.bytes_per_ns = bytes / copy_ns;
 
-  VECTOR(double) costs = {0};
-  VECTOR_FOREACH (op, &recorded->operations) {
-    unsigned launches = launches_of(op);
-    if (op->origin->activity == CREATE && !op->origin->blocking && launches)
-      *VECTOR_PUSH(&costs) = (op->origin->end - op->origin->start) / launches;
-  }
-  VECTOR_SORT(&costs, compare_times);
-  if (costs.count)
-    machine.launch_ns = (uint64_t)costs.items[costs.count / 2];
-  free(costs.items);
+  launch_costs launches = measure_launches(recorded);
+  if (launches.count)
+    machine.launch_ns = (uint64_t)launches.host_time;
   return machine;
 }
 

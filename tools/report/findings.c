@@ -100,6 +100,7 @@ static void measure_waits(findings *found) {
 
 findings examine(const trace *recorded) {
   findings found = {.recorded = recorded, .path = find_critical_path(recorded)};
+  found.launches = measure_launches(recorded);
   measure_devices(&found);
   measure_waits(&found);
   VECTOR_FOREACH (e, &recorded->edges)

@@ -36,15 +36,18 @@ json_t *describe_findings(const findings *found) {
   json_t *devices = json_array();
   VECTOR_FOREACH (use, &found->devices)
     json_array_append_new(devices, describe_device(use));
+  json_t *launches =
+      json_pack("{s:I, s:f, s:f}", "count", (json_int_t)found->launches.count, "median_host_ns",
+                found->launches.host_time, "mean_device_ns", found->launches.device_time);
   json_t *path =
       json_pack("{s:f, s:f, s:I, s:o}", "length_ns", found->path.length, "dependences_only_ns",
                 found->path.dependences_only, "operations", (json_int_t)found->path.operation_count,
                 "sites", describe_costs(&found->path.sites, false));
-  return json_pack("{s:i, s:s, s:s, s:b, s:I, s:f, s:o, s:{s:I, s:I}, s:o, s:o}", "version",
-                   REPORT_VERSION, "command", recorded->command, "policy", recorded->policy,
-                   "complete", recorded->complete, "operations",
-                   (json_int_t)recorded->operations.count, "run_ns",
-                   recorded->end - recorded->start, "devices", devices, "edges", "device",
-                   (json_int_t)found->device_edges, "host", (json_int_t)found->host_edges,
-                   "critical_path", path, "waits", describe_costs(&found->waits, true));
+  return json_pack(
+      "{s:i, s:s, s:s, s:b, s:I, s:f, s:o, s:{s:I, s:I}, s:o, s:o, s:o}", "version", REPORT_VERSION,
+      "command", recorded->command, "policy", recorded->policy, "complete", recorded->complete,
+      "operations", (json_int_t)recorded->operations.count, "run_ns",
+      recorded->end - recorded->start, "devices", devices, "edges", "device",
+      (json_int_t)found->device_edges, "host", (json_int_t)found->host_edges, "launches", launches,
+      "critical_path", path, "waits", describe_costs(&found->waits, true));
 }

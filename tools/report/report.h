@@ -37,6 +37,7 @@ typedef struct {
   VECTOR(device_use) devices;
   critical_path path;
   size_t device_edges, host_edges;
+  launch_costs launches;
   cost_list waits;
 } findings;
 

@@ -20,8 +20,8 @@ const advice advice_for[REASONS] = {
                        "Put the predecessor on the same device, or take it off this chain."},
     [FOR_HOST_DATA] = {"held back by a copy to the host",
                        "Keep the data on the device between constructs, with target enter data."},
-    [FOR_ADMISSION] = {"held back for lack of memory",
-                       "Map less in each construct, or map once with target enter data."},
+    [FOR_ADMISSION] = {"held back to bound memory use",
+                       "Harmless if the device is busy; else map once, with target enter data."},
 };
 
 static double percent(double part, double whole) {
@@ -95,6 +95,10 @@ void print_summary(const findings *found) {
   print_rest(found->devices.count, MOST_DEVICES, "devices");
   printf("Edges: %zu ordered by the device, %zu by the host\n", found->device_edges,
          found->host_edges);
+  if (found->launches.host_time > found->launches.device_time)
+    printf("A launch takes %s to queue but %s to run: use fewer, larger ones.\n",
+           format_duration(found->launches.host_time).text,
+           format_duration(found->launches.device_time).text);
   print_path(&found->path, run);
   print_waits(&found->waits, run);
 }

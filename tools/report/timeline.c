@@ -175,6 +175,9 @@ void draw_timeline(const findings *found, double from, double to, FILE *file) {
   double bottom = top_of(&p, p.rows + p.row_count);
   svg_begin(file, WIDTH, bottom + 56);
   draw_heading(&p, found);
+  for (const row *r = p.rows; r < p.rows + p.row_count; r++)
+    if (r->where->thread != NO_THREAD)
+      svg_box(file, LEFT, top_of(&p, r) + 3, COLUMNS, BAR_HEIGHT, "#f6f8fa", NULL);
   draw_axis(&p, bottom);
   for (size_t i = 0; i < COUNT_OF(layers); i++) {
     VECTOR_FOREACH (s, &recorded->spans)

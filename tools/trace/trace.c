@@ -102,7 +102,8 @@ static phrase function_of(const char *kernel) {
 
 phrase site_label(const site *place, size_t characters) {
   if (!*place->file && !*place->kernel)
-    return format_phrase("(no line)");
+    return format_phrase("(%s%sno line)", printable(place->construct, 10).text,
+                         *place->construct ? ", " : "");
   phrase name = *place->file ? printable(basename(place->file), characters)
                              : printable(function_of(place->kernel).text, characters);
   return printable(format_phrase("%s:%lld", name.text, place->line).text, characters);

@@ -109,6 +109,14 @@ void link_trace(trace *recorded);
 uint32_t find_site(trace *recorded, site wanted);
 track *find_track(trace *recorded, long long process, long long thread);
 
+/* Of the kernels and copies of nowait constructs. */
+typedef struct {
+  size_t count;
+  double host_time;   /* the median, which leaves out start-up and throttling */
+  double device_time; /* the mean */
+} launch_costs;
+launch_costs measure_launches(const trace *recorded);
+
 /* Such as "solver.c:41". */
 phrase site_label(const site *place, size_t characters);
 /* The recorded name, or one made of its numbers. */
