@@ -10,7 +10,9 @@ static void add_entry(struct library *library, tgt_entry given) {
     library->requirements |= given.data;
     return;
   }
-  if (!given.address || !given.name)
+  /* clang 22 lists each virtual table, but objects built on the device use the image's own. */
+  enum { VIRTUAL_TABLE = 0x20 };
+  if (!given.address || !given.name || given.flags & VIRTUAL_TABLE)
     return;
   struct entry *added = VECTOR_PUSH(&library->entries);
   *added = (struct entry){.address = given.address, .name = given.name, .bytes = given.size};
