@@ -22,6 +22,7 @@ static void *choose_binding(void *argument, const char *name) {
     return strstr(name, "__kmpc_") == name ? libomp_entry_point(name) : NULL;
   }
   module->asks_shape |= import->tells_shape;
+  module->counts_teams |= strcmp(name, "omp_get_num_teams") == 0;
   module->has_ordered |= strcmp(name, "__kmpc_ordered") == 0;
   module->has_dynamic_loop |= strstr(name, "__kmpc_dispatch_init") == name;
   return import->replacement;

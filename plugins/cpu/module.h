@@ -7,9 +7,10 @@
 struct sluice_module {
   int device_number, device_count;
   bool lacks_libomp;
-  bool runs_solo;   /* the plugin can serve all its imports without libomp knowing the thread */
-  bool asks_shape;  /* it imports a routine that tells the numbers of teams or threads */
-  bool has_ordered; /* some ordered construct */
+  bool runs_solo;    /* the plugin can serve all its imports without libomp knowing the thread */
+  bool asks_shape;   /* it imports a routine that tells the numbers of teams or threads */
+  bool counts_teams; /* omp_get_num_teams is one of them */
+  bool has_ordered;  /* some ordered construct */
   bool has_dynamic_loop; /* some loop whose iterations go to whoever is free */
   bool started;
   sluice_kernel *_Atomic kernels;

@@ -18,7 +18,8 @@ static int choose_team_count(const cpu_run *run, int asked, int threads) {
     return asked ? asked : 1;
   if (asked && run->module->asks_shape)
     return asked;
-  if (!asked && run->keeps_shape && run->threads_asked)
+  /* A kernel that may count its teams finds the one that LLVM's host device gives it. */
+  if (!asked && run->keeps_shape && (run->threads_asked || run->module->counts_teams))
     return 1;
   /* One team of one thread per processor is the cheapest way through a distributed loop. */
   if (run->balances && !run->keeps_shape)

@@ -267,6 +267,17 @@ PACED_CASE(a_kernel_that_can_tell_gets_the_same_threads_every_time) {
   CHECK_EQ(told, promised);
 }
 
+PACED_CASE(a_loop_that_counts_its_teams_has_one_by_default) {
+  int teams[2] = {0};
+#pragma omp target teams distribute map(teams) WHEN
+  for (int i = 0; i < 2; i++) {
+    linger(delay);
+    teams[i] = omp_get_num_teams();
+  }
+  FINISH
+  CHECK_EQ(count_equal(teams, 2, 1), 2);
+}
+
 CASE(host_and_device_have_their_own_thread_counts) {
   int before = omp_get_max_threads(), on_device[2];
   for (int round = 0; round < 2; round++) {
