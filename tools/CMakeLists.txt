@@ -14,7 +14,7 @@ target_link_libraries(sluice-command PRIVATE ${CMAKE_DL_LIBS} "${JANSSON_LIBRARY
 # `sluice bench` comes with the benchmark programs.
 if(BUILD_TESTING)
   target_sources(sluice-command PRIVATE
-    bench/chart.c bench/command.c bench/graphs.c bench/json.c bench/measure.c bench/results.c
-    bench/table.c bench/workloads.c)
+    bench/chart.c bench/command.c bench/efficiency.c bench/json.c bench/measure.c
+    bench/results.c bench/table.c bench/workloads.c)
   target_compile_definitions(sluice-command PRIVATE SLUICE_WITH_BENCH)
 endif()

@@ -91,7 +91,7 @@ typedef enum { AGAINST_DEFAULT, AGAINST_BEST } baseline;
 double speedup(const workload *work, baseline against);
 double mean_offload_speedup(const session *bench, baseline against, int *counted);
 
-/* graphs.c: the workloads of one shape stand together, the shortest tasks first. */
+/* efficiency.c: the workloads of one shape stand together, the shortest tasks first. */
 void parse_shapes(const struct argp_state *state, char *list, graph_sweep *sweep);
 void parse_task_lengths(const struct argp_state *state, char *list, graph_sweep *sweep);
 void generate_workloads(session *bench);
