@@ -47,6 +47,10 @@
   X(amd_memory_lock)                                                                               \
   X(amd_memory_unlock)                                                                             \
   X(amd_memory_async_copy)                                                                         \
+  X(amd_profiling_async_copy_enable)                                                               \
+  X(amd_profiling_set_profiler_enabled)                                                            \
+  X(amd_profiling_get_async_copy_time)                                                             \
+  X(amd_profiling_get_dispatch_time)                                                               \
   X(amd_register_system_event_handler)
 
 #define HSA_MEMBER(name) __typeof__(hsa_##name) *(name);

@@ -63,4 +63,6 @@ __attribute__((visibility("default"))) const sluice_plugin sluice_plugin_table =
     .native_handles = native_handles,
     .pin = memory_pin,
     .unpin = memory_unpin,
+    .time = timing_request,
+    .read_times = timing_read,
 };

@@ -18,6 +18,7 @@ enum { MAX_QUEUES = 16 };
 typedef struct packet_queue {
   hsa_queue_t *handle;
   unsigned users;
+  atomic_bool is_profiled;
   pthread_mutex_t lock;
   uint64_t room_until; /* slots before this index are known to be free */
 } packet_queue;

@@ -55,6 +55,7 @@ void stream_destroy(sluice_stream *base) {
   free_waits(&stream->pending, true);
   free_waits(&stream->waited, true);
   free_waits(&stream->spare_waits, false);
+  timers_destroy(&stream->timers);
   timeline_destroy(&stream->line);
   arguments_destroy(&stream->arguments);
   reduction_space_release(stream->reduction, stream->device);
@@ -125,7 +126,8 @@ static sluice_status need_queue(gpu_stream *stream) {
 static sluice_status mark_last_position(gpu_stream *stream, mark **held) {
   mark *taken;
   SLUICE_TRY(driver_state());
-  SLUICE_TRY(take_signal(&stream->device->packet_signals, timeline_submitted(&stream->line), &taken));
+  SLUICE_TRY(
+      take_signal(&stream->device->packet_signals, timeline_submitted(&stream->line), &taken));
   sluice_status status = queue_barrier(
       stream->queue, &(hsa_barrier_and_packet_t){.completion_signal = signal_of(taken)});
   if (status == SLUICE_OK)
@@ -137,6 +139,8 @@ static sluice_status mark_last_position(gpu_stream *stream, mark **held) {
 
 /* Ends the submitter's turn. The mark is listed second, or `completed` could pass `submitted`. */
 static sluice_status advance(gpu_stream *stream, mark *done) {
+  if (stream->timers.open)
+    timing_advance(stream, timeline_submitted(&stream->line) + 1);
   atomic_store_explicit(&stream->line.counters.submitted, timeline_submitted(&stream->line) + 1,
                         memory_order_release);
   if (done) {
@@ -235,8 +239,11 @@ static sluice_status queue_position(gpu_stream *stream, hsa_kernel_dispatch_pack
   uint64_t position = timeline_submitted(&stream->line) + 1;
   mark *done = NULL;
   SLUICE_TRY(need_queue(stream));
-  if (packet &&
-      (stream->kind == SLUICE_STREAM_BLOCKING || timeline_is_due_a_mark(&stream->line, position)))
+  bool timed = packet && stream->timers.open;
+  if (timed)
+    SLUICE_TRY(timing_prepare_queue(stream));
+  if (packet && (timed || stream->kind == SLUICE_STREAM_BLOCKING ||
+                 timeline_is_due_a_mark(&stream->line, position)))
     SLUICE_TRY(take_signal(&stream->device->packet_signals, position, &done));
   /* From here on only a broken driver can fail. */
   if (!STAILQ_EMPTY(&stream->pending))
@@ -245,6 +252,8 @@ static sluice_status queue_position(gpu_stream *stream, hsa_kernel_dispatch_pack
     packet->completion_signal = signal_of(done);
     SLUICE_TRY(queue_dispatch(stream->queue, packet));
   }
+  if (timed)
+    timing_note(stream, done);
   stream->ends_with_copy = false;
   stream->last_host_writer = position;
   return advance(stream, done);
@@ -269,10 +278,13 @@ static sluice_status start_copy(gpu_stream *stream, const engine_copy *copy, mar
   STAILQ_FOREACH (wait, &stream->pending, link)
     *next++ = signal_of(wait->held);
 
-  SLUICE_TRY(take_signal(&stream->device->copy_signals, timeline_submitted(&stream->line) + 1, done));
+  SLUICE_TRY(
+      take_signal(&stream->device->copy_signals, timeline_submitted(&stream->line) + 1, done));
   hsa_status_t result =
       hsa.amd_memory_async_copy(copy->to, copy->to_agent, copy->from, copy->from_agent, copy->bytes,
                                 count, count ? signals : NULL, signal_of(*done));
+  if (result == HSA_STATUS_SUCCESS && stream->timers.open)
+    timing_note(stream, *done);
   if (result == HSA_STATUS_SUCCESS)
     hand_over_pending(stream);
   else
@@ -342,6 +354,8 @@ static void retire_waits(gpu_stream *stream, uint64_t position, const mark *kept
 }
 
 void stream_complete(gpu_stream *stream, uint64_t position) {
+  if (stream->timers.used)
+    timing_read(&stream->line.counters);
   if (timeline_complete(&stream->line, position))
     retire_waits(stream, position, NULL);
 }

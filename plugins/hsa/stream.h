@@ -17,6 +17,7 @@
 #include "common/reduction_space.h"
 #include "common/timeline.h"
 #include "hsa/device.h"
+#include "hsa/timing.h"
 
 typedef struct signal_wait {
   mark *held;
@@ -31,6 +32,7 @@ typedef struct gpu_stream {
   sluice_device *device;
   sluice_stream_kind kind;
   LIST_ENTRY(gpu_stream) link;
+  stream_timers timers;
 
   pthread_mutex_t submit_lock;
   packet_queue *queue; /* null until the first packet */

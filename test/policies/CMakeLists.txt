@@ -33,9 +33,18 @@ if(cpu22 IN_LIST SLUICE_FLAVOURS)
   add_scenario_test(trace/cpu22 trace.sh cpu22)
   add_scenario_test(trace/file trace_file.sh cpu22)
 endif()
-if(sm90 IN_LIST SLUICE_FLAVOURS)
-  build_scenarios(cpu19)
-  build_scenarios(sm90)
-  add_scenario_test(trace/sm90 trace.sh sm90 "MODEL=${PROJECT_BINARY_DIR}/test/models/cuda"
+
+set(gpu_flavours sm90 gfx90a)
+set(gpu_models cuda hsa)
+foreach(flavour model IN ZIP_LISTS gpu_flavours gpu_models)
+  if(NOT flavour IN_LIST SLUICE_FLAVOURS)
+    continue()
+  endif()
+  if(NOT TARGET scenarios-cpu19)
+    build_scenarios(cpu19)
+  endif()
+  build_scenarios(${flavour})
+  add_scenario_test(trace/${flavour} trace.sh ${flavour}
+    "MODEL=${PROJECT_BINARY_DIR}/test/models/${model}"
     "MODEL_TWIN=${CMAKE_CURRENT_BINARY_DIR}/cpu19/scenarios")
-endif()
+endforeach()

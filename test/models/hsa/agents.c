@@ -68,6 +68,8 @@ hsa_status_t hsa_system_get_info(hsa_system_info_t attribute, void *value) {
   case HSA_SYSTEM_INFO_VERSION_MAJOR:
   case HSA_SYSTEM_INFO_VERSION_MINOR:
     return ANSWER(uint16_t, 1);
+  case HSA_SYSTEM_INFO_TIMESTAMP:
+    return ANSWER(uint64_t, system_ticks());
   case HSA_SYSTEM_INFO_TIMESTAMP_FREQUENCY:
     return ANSWER(uint64_t, 1000000000);
   case HSA_AMD_SYSTEM_INFO_SVM_ACCESSIBLE_BY_DEFAULT:

@@ -32,6 +32,7 @@ static bool fails(const copy *self) {
 
 static void run(model_operation *operation) {
   const copy *self = (copy *)operation;
+  self->done->started = system_ticks();
   memcpy(self->to, self->from, self->bytes);
 }
 
@@ -87,6 +88,7 @@ hsa_status_t hsa_amd_memory_async_copy(void *dst, hsa_agent_t dst_agent, const v
     self->awaited[self->awaited_count] = awaited;
   }
   self->done = signal_produce(completion_signal, "copy");
+  self->done->stamper = copies_are_profiled ? STAMPED_BY_COPY : NOT_STAMPED;
   MODEL_REQUIRE(!self->done->copies, "an earlier copy waits for this one, which can deadlock");
   model_submit(&self->lane, &self->operation);
   model_note_copy(self->operation.number, self->lane.id, self->used[0], self->used[1], size);

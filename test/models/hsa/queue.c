@@ -34,7 +34,7 @@ typedef struct aql_queue {
   void *report_data;
   uint64_t write_index, taken; /* packets that the doorbell has announced */
   uint64_t last_barrier_bit, barriers, finished_barriers;
-  bool follows_dispatch;
+  bool follows_dispatch, is_profiled;
   model_queue ordered_lane;
   TAILQ_HEAD(, packet) unfinished;
 } aql_queue;
@@ -104,6 +104,12 @@ hsa_status_t hsa_queue_destroy(hsa_queue_t *queue) {
   return HSA_STATUS_SUCCESS;
 }
 
+hsa_status_t hsa_amd_profiling_set_profiler_enabled(hsa_queue_t *queue, int enable) {
+  RUNTIME_CALL();
+  check(queue, __func__)->is_profiled = enable;
+  return HSA_STATUS_SUCCESS;
+}
+
 uint64_t hsa_queue_add_write_index_relaxed(const hsa_queue_t *queue, uint64_t value) {
   RUNTIME_CALL();
   return (check(queue, __func__)->write_index += value) - value;
@@ -139,6 +145,8 @@ static void halt(void) {
 
 static void run(model_operation *operation) {
   const packet *self = running = (packet *)operation;
+  if (self->done)
+    self->done->started = system_ticks();
   if (dispatch_run(&self->kernel))
     return;
   halt();
@@ -219,6 +227,8 @@ static void take_packet(aql_queue *queue) {
     dispatch_begin(&self->kernel, &self->contents.dispatch, queue->gpu, self->operation.number,
                    lane->id);
     self->done = signal_produce(self->contents.dispatch.completion_signal, "kernel");
+    if (self->done && queue->is_profiled)
+      self->done->stamper = STAMPED_BY_KERNEL;
   } else {
     read_barrier(self);
   }

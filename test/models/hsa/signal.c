@@ -50,6 +50,7 @@ model_signal *signal_produce(hsa_signal_t signal, const char *what) {
     return NULL;
   model_signal *found = check(signal, what);
   MODEL_REQUIRE(found->value > found->producers++, "%s: its completion signal was not reset", what);
+  found->stamper = NOT_STAMPED;
   model_note(EVENT_RECORD, "by=%s", what);
   return found;
 }
@@ -66,6 +67,7 @@ model_signal *signal_consume(hsa_signal_t signal, const char *what) {
 void signal_complete(model_signal *signal) {
   if (!signal)
     return;
+  signal->ended = system_ticks();
   signal->producers--;
   signal->value--;
 }

@@ -77,6 +77,8 @@ typedef struct model_signal {
   unsigned consumers, copies; /* queued work that looks at it, and the copies among that */
   unsigned sleepers;          /* host threads */
   struct aql_queue *rings;    /* if it is a doorbell */
+  enum stamper { NOT_STAMPED, STAMPED_BY_KERNEL, STAMPED_BY_COPY } stamper;
+  uint64_t started, ended;
 } model_signal;
 
 model_signal *signal_new(hsa_signal_value_t value);
@@ -84,6 +86,13 @@ model_signal *signal_new(hsa_signal_value_t value);
 model_signal *signal_produce(hsa_signal_t signal, const char *what);
 model_signal *signal_consume(hsa_signal_t signal, const char *what);
 void signal_complete(model_signal *signal);
+
+extern bool copies_are_profiled;
+
+/* The system's clock, which is not the host's. */
+static inline uint64_t system_ticks(void) {
+  return (uint64_t)model_now() + UINT64_C(123456789000000);
+}
 
 void queue_ring(struct aql_queue *queue, uint64_t index);
 
