@@ -224,6 +224,29 @@ PACED_CASE(body_reads_a_pointer_to_attach) {
   CHECK_EQ(seen, 2);
 }
 
+/* The pointer is not uploaded, so nothing but the attachment reads it. */
+PACED_CASE(body_reads_a_pointer_that_only_the_attachment_uses) {
+  unsigned items[4] = {10, 11, 12, 13}, seen = 0, *wanted = &items[2];
+  struct {
+    unsigned *items;
+  } holder = {items};
+  unsigned char *bytes = (unsigned char *)&holder, wanted_bytes[sizeof wanted];
+  memcpy(wanted_bytes, (void *)&wanted, sizeof wanted);
+  /* The section is worked out when the construct is met, which the obstacle keeps early. */
+  omp_event_handle_t obstacle = hold(&holder);
+#pragma omp target map(from : bytes[0 : sizeof wanted]) nowait depend(out : holder)
+  {
+    linger(delay);
+    for (size_t i = 0; i < sizeof wanted_bytes; i++)
+      bytes[i] = wanted_bytes[i];
+  }
+#pragma omp target map(to : holder.items[0 : 4]) map(from : seen) nowait depend(in : holder)
+  seen = holder.items[0];
+  omp_fulfill_event(obstacle);
+#pragma omp taskwait
+  CHECK_EQ(seen, 12);
+}
+
 PACED_CASE(body_reads_a_mapped_scalar_late_and_a_firstprivate_one_early) {
   unsigned value = 0, early = 1, late = 1;
   omp_event_handle_t obstacle = hold(&value);
