@@ -36,6 +36,15 @@ endfunction()
 sluice_add_stub(omp libomp.so.5 stubs/libomp.c stubs/libomp.map)
 target_link_libraries(omp PRIVATE omp-llvm ${CMAKE_DL_LIBS})
 
+# Programs that were linked against conda's libomp ask for the soname libomp.so, and would load a
+# second libomp. This empty library answers to that name, and leaves every symbol to the front.
+sluice_add_library(omp-unversioned libomp.so "${SLUICE_PRIVATE_DIR}" "$ORIGIN:$ORIGIN/.."
+  "${CMAKE_CURRENT_BINARY_DIR}/empty.c")
+target_link_options(omp-unversioned PRIVATE
+  "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/stubs/libomp.map")
+target_link_libraries(omp-unversioned PRIVATE omp)
+file(CREATE_LINK sluice/libomp.so "${SLUICE_LIB_DIR}/libsluice-preload-unversioned.so" SYMBOLIC)
+
 file(GLOB sources CONFIGURE_DEPENDS
   base/*.c device/*.c kmp/*.c map/*.c memory/*.c observe/*.c policy/*.c registry/*.c replay/*.c
   sched/*.c tgt/*.c trace/*.c)
@@ -45,7 +54,7 @@ target_link_options(sluice-runtime PRIVATE -static-libgcc)
 target_link_libraries(sluice-runtime PRIVATE
   depgraph omp "${HWLOC_LIBRARY}" Threads::Threads ${CMAKE_DL_LIBS})
 
-add_custom_target(sluice-pair DEPENDS omp)
+add_custom_target(sluice-pair DEPENDS omp omp-unversioned)
 foreach(version 19 20 21 22)
   sluice_add_stub(target${version} libomptarget.so.${version}.1
     stubs/libomptarget.c stubs/libomptarget.map)

@@ -14,7 +14,7 @@
 static const char *const preloads[] = {
     "libsluice-preload-omp.so",      "libsluice-preload-target19.so",
     "libsluice-preload-target20.so", "libsluice-preload-target21.so",
-    "libsluice-preload-target22.so",
+    "libsluice-preload-target22.so", "libsluice-preload-unversioned.so",
 };
 
 path sluice_path(const char *format, ...) {

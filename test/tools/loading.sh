@@ -37,6 +37,19 @@ runs_despite() {
 test_rpath() { runs_despite RPATH -Wl,--disable-new-dtags; }
 test_runpath() { runs_despite RUNPATH -Wl,--enable-new-dtags; }
 
+# conda's libomp has the soname libomp.so. A second libomp in the process would abort it.
+test_unversioned_libomp() {
+  mkdir conda
+  echo '__attribute__((constructor)) static void second(void) { __builtin_trap(); }' |
+    cc -shared -fPIC -xc - -Wl,-soname,libomp.so -o conda/libsecond.so
+  cp conda/libsecond.so conda/libomp.so
+  build_probe -Wl,--no-as-needed conda/libsecond.so -Wl,-rpath,"$PWD/conda"
+  expect 0 readelf -d probe
+  has out "[libomp.so]"
+  expect 0 "$sluice" run -- ./probe
+  ran_on_sluice
+}
+
 test_library_path_alone() {
   build_probe
   expect 0 env LD_LIBRARY_PATH="$BUILD/lib" ./probe
