@@ -40,6 +40,26 @@ TEST(large_pageable_copies_arrive) {
   plugin->release(rig[0].device, SLUICE_MEMORY_DEVICE, buffer);
 }
 
+/* Around the sizes at which a plugin may change how it stages them. */
+TEST(pageable_copies_of_any_size_move_exactly_their_bytes) {
+  enum { ROOM = 4 << 20 };
+  static const size_t sizes[] = {1, 32 << 10, (32 << 10) + 1, 1 << 20, (3 << 20) + 7};
+  static unsigned char sent[ROOM], received[ROOM];
+  char *buffer;
+  assert_ok(plugin->allocate(rig[0].device, SLUICE_MEMORY_DEVICE, ROOM, (void **)&buffer));
+  for (size_t round = 0; round < sizeof sizes / sizeof *sizes; round++) {
+    size_t bytes = sizes[round];
+    for (size_t i = 0; i < bytes; i++)
+      sent[i + 1] = 1 + (i + round) % 251;
+    memset(received, 0, bytes + 2);
+    copy_in(rig[0].blocking, buffer + 3, sent + 1, bytes);
+    copy_out(rig[0].blocking, received + 1, buffer + 3, bytes);
+    drain(rig[0].blocking);
+    assert_int_equal(memcmp(sent, received, bytes + 2), 0);
+  }
+  plugin->release(rig[0].device, SLUICE_MEMORY_DEVICE, buffer);
+}
+
 static void check_read_in_stream_order(uint64_t *host) {
   sluice_stream *stream = rig[0].streams[0];
   hold(&rig[0], stream);
@@ -76,14 +96,18 @@ TEST(copies_work_within_and_between_devices) {
     for (int repeat = 1; repeat <= 2; repeat++) {
       sluice_stream *stream = rig[index].copies;
       uint64_t *to = &rig[index].cells[repeat];
-      assert_ok(plugin->copy(stream, &(sluice_copy){SLUICE_DEVICE_TO_DEVICE, to, rig[0].cells,
-                                                    sizeof *to, rig[0].device}));
+      assert_ok(plugin->copy(stream, &(sluice_copy){.direction = SLUICE_DEVICE_TO_DEVICE,
+                                                    .to = to,
+                                                    .from = rig[0].cells,
+                                                    .bytes = sizeof *to,
+                                                    .from_device = rig[0].device}));
       assert_int_equal(fetch(stream, to), 77);
     }
 }
 
 TEST_LIST(memory_tests, RIG_TEST(every_kind_of_memory_is_aligned_and_reaches_kernels),
           RIG_TEST(a_full_device_says_so_and_stays_usable), RIG_TEST(large_pageable_copies_arrive),
+          RIG_TEST(pageable_copies_of_any_size_move_exactly_their_bytes),
           RIG_TEST(pinned_memory_is_read_when_the_stream_gets_there),
           RIG_TEST(the_programs_memory_is_too_once_it_is_pinned),
           RIG_TEST(copies_work_within_and_between_devices));

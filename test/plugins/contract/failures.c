@@ -7,8 +7,10 @@
 static char ruined;
 
 static sluice_status copy_one_cell(void) {
-  return plugin->copy(rig[0].streams[0],
-                      &(sluice_copy){SLUICE_TO_HOST, pinned, rig[0].cells, sizeof *pinned, NULL});
+  return plugin->copy(rig[0].streams[0], &(sluice_copy){.direction = SLUICE_TO_HOST,
+                                                        .to = pinned,
+                                                        .from = rig[0].cells,
+                                                        .bytes = sizeof *pinned});
 }
 
 TEST(a_child_process_leaves_the_driver_alone) {

@@ -165,11 +165,13 @@ static uint64_t copy(sluice_stream *stream, sluice_copy described) {
 }
 
 uint64_t copy_in(sluice_stream *stream, void *to, const void *from, size_t bytes) {
-  return copy(stream, (sluice_copy){SLUICE_TO_DEVICE, to, from, bytes, NULL});
+  return copy(stream,
+              (sluice_copy){.direction = SLUICE_TO_DEVICE, .to = to, .from = from, .bytes = bytes});
 }
 
 uint64_t copy_out(sluice_stream *stream, void *to, const void *from, size_t bytes) {
-  return copy(stream, (sluice_copy){SLUICE_TO_HOST, to, from, bytes, NULL});
+  return copy(stream,
+              (sluice_copy){.direction = SLUICE_TO_HOST, .to = to, .from = from, .bytes = bytes});
 }
 
 void drain(sluice_stream *stream) {

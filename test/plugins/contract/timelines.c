@@ -136,6 +136,31 @@ TEST(random_graphs_give_the_serial_result) {
   }
 }
 
+/* More than a driver has queues. Copies and kernels take turns, for different engines run them. */
+TEST(a_chain_may_hop_between_many_streams) {
+  enum { MANY = 40, STEPS = 400 };
+  sluice_stream *streams[MANY];
+  for (int i = 0; i < MANY; i++)
+    assert_ok(plugin->stream_create(rig[0].device, SLUICE_STREAM_COMPUTE, &streams[i]));
+  uint64_t expected = 0, *cells = rig[0].cells;
+  token last = {0};
+  for (int step = 0; step < STEPS; step++) {
+    sluice_stream *stream = streams[step * 7 % MANY];
+    if (last.stream)
+      assert_ok(plugin->wait(stream, last.stream, last.position));
+    copy_in(stream, &cells[step % CELLS], pinned, sizeof *pinned);
+    LAUNCH(&rig[0], stream, APPEND, word(&cells[step % CELLS]), step);
+    last = (token){stream, copy_out(stream, pinned, &cells[step % CELLS], sizeof *pinned)};
+    expected = expected * 31 + step;
+  }
+  drain(last.stream);
+  assert_int_equal(pinned[0], expected);
+  for (int i = 0; i < MANY; i++)
+    drain(streams[i]);
+  for (int i = 0; i < MANY; i++)
+    plugin->stream_destroy(streams[i]);
+}
+
 enum { TAKERS = 3, TURNS = 1500 };
 
 /* Position n stores n, so a completion that comes early is seen. cmocka cannot fail from a thread.
@@ -174,4 +199,5 @@ TEST_LIST(timeline_tests, RIG_TEST(a_long_stream_runs_in_order),
           RIG_TEST(one_poll_finds_every_finished_mark),
           RIG_TEST(a_patient_sync_sleeps_and_blocks_nobody),
           RIG_TEST(random_graphs_give_the_serial_result),
+          RIG_TEST(a_chain_may_hop_between_many_streams),
           RIG_TEST(threads_take_turns_while_others_ask));
