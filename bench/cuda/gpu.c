@@ -32,7 +32,6 @@ void gpu_open(void) {
 
   CUDA(cuInit, 0);
   CUDA(cuDeviceGet, &gpu.device, 0);
-  CUDA(cuDeviceGetName, gpu.name, sizeof gpu.name, gpu.device);
   CUDA(cuDevicePrimaryCtxRetain, &gpu.context, gpu.device);
   CUDA(cuCtxSetCurrent, gpu.context);
   CUDA(cuModuleLoadData, &gpu.module, kernels_cubin);

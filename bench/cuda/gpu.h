@@ -8,7 +8,7 @@
 #define DRIVER_FUNCTIONS(X)                                                                        \
   X(cuCtxSetCurrent)                                                                               \
   X(cuDeviceGet)                                                                                   \
-  X(cuDeviceGetName)                                                                               \
+                                                                                                   \
   X(cuDevicePrimaryCtxRelease)                                                                     \
   X(cuDevicePrimaryCtxRetain)                                                                      \
   X(cuEventCreate)                                                                                 \
@@ -37,7 +37,6 @@ extern struct gpu {
 #define DECLARE(function) __typeof__(function) *(function);
   DRIVER_FUNCTIONS(DECLARE)
 #undef DECLARE
-  char name[128];
   CUdevice device;
   CUcontext context;
   CUmodule module;

@@ -1,5 +1,4 @@
-/* by-hand PROGRAM SIZE...: runs one hand-written benchmark. `by-hand name` prints the GPU's name.
- */
+/* by-hand PROGRAM SIZE...: runs one hand-written benchmark. */
 #include "../bench.h"
 #include "by_hand.h"
 #include "gpu.h"
@@ -8,29 +7,15 @@
 
 enum { MAX_SIZES = 4 };
 
-static int print_name(const long *sizes) {
-  (void)sizes;
-  return puts(gpu.name) == EOF;
-}
-
 static const struct {
   const char *name;
   benchmark *run;
   int sizes;
 } programs[] = {
-    {"alternation", alternation, 1},
-    {"blocking", blocking, 1},
-    {"chain", chain, 1},
-    {"cholesky", cholesky, 2},
-    {"independent", independent, 1},
-    {"map", map, 2},
-    {"name", print_name, 0},
-    {"pipeline", pipeline, MAX_SIZES},
-    {"stencil", stencil, 3},
-    {"teams", teams, 3},
-    {"threads", threads, 3},
-    {"transfers", transfers, 2},
-    {"wavefront", wavefront, 1},
+    {"alternation", alternation, 1},   {"blocking", blocking, 1},       {"chain", chain, 1},
+    {"cholesky", cholesky, 2},         {"independent", independent, 1}, {"map", map, 2},
+    {"pipeline", pipeline, MAX_SIZES}, {"stencil", stencil, 3},         {"teams", teams, 3},
+    {"threads", threads, 3},           {"transfers", transfers, 2},     {"wavefront", wavefront, 1},
 };
 
 int main(int argc, char **argv) {
