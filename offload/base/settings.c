@@ -166,7 +166,7 @@ sluice_status settings_read(void) {
     const char *given = getenv(setting->name);
     phrase text = trimmed(given ? given : "");
     uint64_t value;
-    if (!*text.text)
+    if (!given || !*text.text)
       continue;
     if (setting->form == TEXT)
       keep_text(setting->value, given);

@@ -113,7 +113,7 @@ static void release_marks(const struct timer *timer) {
 static void fill_in(gpu_stream *stream, const struct timer *timer) {
   struct moment now = present_moment();
   uint64_t start = now.ticks, end = now.ticks, unused;
-  if (timer->first) {
+  if (timer->first && timer->last) {
     read_stamps(stream->device, timer->last, &start, &end);
     if (timer->first != timer->last)
       read_stamps(stream->device, timer->first, &start, &unused);
