@@ -5,6 +5,7 @@
 #include "registry/registry.h"
 #include "sched/failure.h"
 #include "sched/issue.h"
+#include "tgt/sections.h"
 
 static void warn_once(const construct *refused) {
   static pthread_mutex_t said_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -102,6 +103,23 @@ int construct_target(construct target, int64_t device_number, const void *region
   return 0;
 }
 
+static bool has_sections(const operation *op) {
+  for (uint32_t i = 0; op->construct.kind == CONSTRUCT_UPDATE && i < op->maps.count; i++)
+    if (op->maps.types[i] & TGT_MAP_STRIDED)
+      return true;
+  return false;
+}
+
+static void run_with_sections(operation op, const struct deferral *deferral) {
+  int64_t sizes[op.maps.count];
+  for (uint32_t i = 0; i < op.maps.count; i++)
+    sizes[i] = op.maps.types[i] & TGT_MAP_STRIDED
+                   ? section_list_length(op.maps.begins[i], op.maps.sizes[i])
+                   : op.maps.sizes[i];
+  op.maps.sizes = sizes;
+  run(&op, deferral);
+}
+
 void construct_data(construct data, int64_t device_number, struct map_list maps) {
   const struct deferral *deferral = deferral_take();
   operation op;
@@ -109,7 +127,9 @@ void construct_data(construct data, int64_t device_number, struct map_list maps)
   op.deferred = op.is_internal = op.joins_reduction = false;
   op.maps = maps;
   op.device = deferral ? deferral->device : construct_device(&data, device_number);
-  if (op.device)
+  if (op.device && has_sections(&op))
+    run_with_sections(op, deferral);
+  else if (op.device)
     run(&op, deferral);
 }
 

@@ -57,3 +57,30 @@ UPDATE_CASE(updates_of_a_box, 1, 2, 1, 2, 3, 1, 3, 5, 1)
 UPDATE_CASE(updates_of_whole_rows, 1, 3, 1, 1, 2, 1, 0, COLUMNS, 1)
 UPDATE_CASE(updates_with_strides_from_zero, 0, 2, 2, 0, 2, 3, 0, 4, 3)
 UPDATE_CASE(updates_with_an_offset_and_a_stride_in_the_last_dimension, 1, 2, 1, 2, 3, 1, 2, 3, 4)
+
+/* The compiler then passes a size in bytes where the number of dimensions belongs. */
+MAPPING_CASE(updates_whose_last_count_is_a_variable) {
+  for (volatile int round = 0; round <= 4; round++) {
+    const int count = round;
+    block cells;
+    number_cells(cells);
+#pragma omp target enter data map(to : cells)
+    memset(cells, 0, sizeof cells);
+#pragma omp target update from(cells[0 : 2 : 2][0 : 1][1 : count : 3]) ORDERED
+    settle();
+    check_section(cells, (struct range){0, 2, 2}, (struct range){0, 1, 1},
+                  (struct range){1, count, 3});
+#pragma omp target exit data map(delete : cells)
+  }
+}
+
+/* Here the number of dimensions is also the size of a row. */
+MAPPING_CASE(updates_of_one_short_row) {
+  char letters[2][2][4] = {{"abc", "def"}, {"ghi", "jkl"}};
+#pragma omp target enter data map(to : letters)
+  memset(letters, '-', sizeof letters);
+#pragma omp target update from(letters[1 : 1][0 : 1][0 : 2 : 2]) ORDERED
+  settle();
+  CHECK(!memcmp(letters, "--------g-i-----", sizeof letters));
+#pragma omp target exit data map(delete : letters)
+}
