@@ -23,6 +23,7 @@ sluice_status agents_find(void);
 
 /* `attribute` is one of HSA's or one of AMD's. */
 static inline hsa_status_t agent_read(hsa_agent_t agent, int attribute, void *value) {
+  /* NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange) */
   return hsa.agent_get_info(agent, (hsa_agent_info_t)attribute, value);
 }
 

@@ -102,11 +102,12 @@ static sluice_status take_signal(mark_pool *pool, uint64_t position, mark **take
     hsa.signal_silent_store_relaxed(signal, 1);
   else if ((result = hsa.signal_create(1, 0, NULL, &signal)) == HSA_STATUS_SUCCESS)
     held->handle = signal.handle;
-  if (result == HSA_STATUS_SUCCESS)
-    *taken = held;
-  else
+  if (result != HSA_STATUS_SUCCESS) {
     mark_release(held);
-  return driver_check(result, "create a signal");
+    return PLUGIN_FAIL(SLUICE_FAILED, "HSA cannot create a signal: %s", driver_explain(result));
+  }
+  *taken = held;
+  return SLUICE_OK;
 }
 
 /* The device has the signal already, and it must not come back to the pool untracked. */

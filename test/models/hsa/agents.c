@@ -159,7 +159,7 @@ hsa_status_t hsa_agent_get_info(hsa_agent_t agent, hsa_agent_info_t attribute, v
     return ANSWER(hsa_device_type_t,
                   number < FIRST_HOST ? HSA_DEVICE_TYPE_GPU : HSA_DEVICE_TYPE_CPU);
   if (attribute == HSA_AGENT_INFO_FEATURE)
-    return ANSWER(hsa_agent_feature_t, number < FIRST_HOST ? HSA_AGENT_FEATURE_KERNEL_DISPATCH : 0);
+    return ANSWER(uint32_t, number < FIRST_HOST ? HSA_AGENT_FEATURE_KERNEL_DISPATCH : 0);
   return describe_gpu(model.physical_device[gpu_check(agent, __func__)], attribute, value);
 }
 

@@ -131,11 +131,11 @@ hsa_signal_value_t hsa_signal_wait_scacquire(hsa_signal_t signal, hsa_signal_con
                                              hsa_signal_value_t compare_value,
                                              uint64_t timeout_hint,
                                              hsa_wait_state_t wait_state_hint) {
-  static _Thread_local const model_signal *interrupted;
+  static _Thread_local uint64_t interrupted;
   RUNTIME_CALL();
   (void)wait_state_hint;
   signal_test test = {check(signal, __func__), condition, compare_value};
-  bool resumes = interrupted == test.signal;
+  bool resumes = interrupted == signal.handle;
   if (timeout_hint < SHORTEST_WAIT)
     model_note(EVENT_POLL, "signal");
   else if (!resumes)
@@ -144,7 +144,7 @@ hsa_signal_value_t hsa_signal_wait_scacquire(hsa_signal_t signal, hsa_signal_con
   if (resumes || model_random_below(8))
     model_wait_for(passes, &test, (int64_t)MIN(timeout_hint, MODEL_FOR_EVER));
   test.signal->sleepers--;
-  interrupted = passes(&test) ? NULL : test.signal;
+  interrupted = passes(&test) ? 0 : signal.handle;
   return test.signal->value;
 }
 
