@@ -45,7 +45,8 @@ struct branch {
 static struct leaf *make_leaves(long count) {
   struct leaf *leaves = allocate_zeroed(count, sizeof *leaves);
   unsigned *words = allocate_zeroed(count * WORDS, sizeof *words);
-  for (long i = 0; i < count; i++)
+  leaves[0] = (struct leaf){WORDS, words};
+  for (long i = 1; i < count; i++)
     leaves[i] = (struct leaf){WORDS, words + i * WORDS};
   return leaves;
 }

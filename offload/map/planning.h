@@ -14,7 +14,7 @@ void plan_copy_out(plan *planned, struct mapping *mapping, uintptr_t begin, size
                    const char *name);
 /* Writes bytes that are read now. Returns their offset in the literals. Null bytes are zeros. */
 size_t plan_write(plan *planned, char *device, const void *bytes, size_t count);
-void plan_box(plan *planned, const struct box *box, struct mapping *mapping, const char *name);
+void plan_box(plan *planned, const struct box *given, struct mapping *mapping, const char *name);
 /* Leaves the outbound transfers ascending. Only rows may overlap. */
 void plan_merge_outbound(plan *planned);
 
