@@ -132,7 +132,7 @@ PACED_CASE(shared_mapping_outlives_an_unrelated_exit_data) {
 #pragma omp target enter data map(to : value)
 #pragma omp target map(value) nowait
     slow_step(&value, 1, delay);
-    if (blocking) {
+    if (blocking) { /* NOLINT(bugprone-branch-clone): the clauses differ */
 #pragma omp target exit data map(from : value)
     } else {
 #pragma omp target exit data map(from : value) nowait
