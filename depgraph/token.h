@@ -48,11 +48,12 @@ static inline bool tokens_add(token_set *set, token added) {
     return true;
   }
   if (set->count == (set->spilled ? set->spilled_capacity : TOKENS_IN_PLACE)) {
-    token *larger = heap_zeroed(2 * sizeof(token) * set->count);
+    size_t capacity = 2 * (size_t)set->count + 2;
+    token *larger = heap_zeroed(sizeof(token) * capacity);
     memcpy(larger, tokens_begin(set), sizeof(token) * set->count);
     free(set->spilled);
     set->spilled = larger;
-    set->spilled_capacity = 2 * set->count;
+    set->spilled_capacity = capacity;
   }
   tokens_begin(set)[set->count++] = added;
   return true;
