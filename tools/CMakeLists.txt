@@ -1,15 +1,26 @@
-find_library(JANSSON_LIBRARY jansson REQUIRED)
-add_executable(sluice-command main.c layout.c options.c runtime.c run.c info.c
+add_executable(sluice-command main.c layout.c options.c runtime.c run.c info.c)
+set_target_properties(sluice-command PROPERTIES
+  OUTPUT_NAME sluice RUNTIME_OUTPUT_DIRECTORY "${SLUICE_BIN_DIR}")
+target_compile_definitions(sluice-command PRIVATE SLUICE_VERSION="${PROJECT_VERSION}")
+target_include_directories(sluice-command PRIVATE .)
+target_link_libraries(sluice-command PRIVATE ${CMAKE_DL_LIBS} m)
+
+# Running programs needs only the runtime's own libraries.
+find_library(JANSSON_LIBRARY jansson)
+if(NOT JANSSON_LIBRARY AND BUILD_TESTING)
+  message(FATAL_ERROR "The tests need jansson: run scripts/setup, or pass -DBUILD_TESTING=OFF.")
+elseif(NOT JANSSON_LIBRARY)
+  message(STATUS "No jansson: `sluice report` and `sluice replay` are not built")
+  return()
+endif()
+target_sources(sluice-command PRIVATE
   output/file.c output/svg.c output/text.c
   trace/launches.c trace/link.c trace/read.c trace/trace.c
   report/command.c report/findings.c report/graph.c report/json.c report/path.c report/summary.c
   report/timeline.c
   replay/command.c replay/convert.c)
-set_target_properties(sluice-command PROPERTIES
-  OUTPUT_NAME sluice RUNTIME_OUTPUT_DIRECTORY "${SLUICE_BIN_DIR}")
-target_compile_definitions(sluice-command PRIVATE SLUICE_VERSION="${PROJECT_VERSION}")
-target_include_directories(sluice-command PRIVATE .)
-target_link_libraries(sluice-command PRIVATE ${CMAKE_DL_LIBS} "${JANSSON_LIBRARY}" m)
+target_compile_definitions(sluice-command PRIVATE SLUICE_WITH_TRACES)
+target_link_libraries(sluice-command PRIVATE "${JANSSON_LIBRARY}")
 
 # `sluice bench` comes with the benchmark programs.
 if(BUILD_TESTING)

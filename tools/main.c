@@ -13,8 +13,10 @@ static const struct command {
 } commands[] = {
     {"run", "Run a program on Sluice", run_command},
     {"info", "Show the devices, plugins and settings", info_command},
+#ifdef SLUICE_WITH_TRACES
     {"report", "Show what a trace says about overlap", report_command},
     {"replay", "Simulate a trace under each policy", replay_command},
+#endif
 #ifdef SLUICE_WITH_BENCH
     {"bench", "Time the benchmarks on Sluice and on LLVM", bench_command},
 #endif
