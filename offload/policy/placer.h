@@ -24,7 +24,8 @@ typedef struct lane_request {
   uint64_t now_ns, expected_ns; /* if the policy measures */
 } lane_request;
 
-/* The lane whose last work is a predecessor, or -1. */
+/* The lane whose last work is a predecessor. Failing that, the lane with the same number as a
+ * predecessor's on another device, so that a chain keeps to one lane of each. Otherwise -1. */
 static inline int chained_lane(const struct device *device, enum stream_role role,
                                const token_set *predecessors) {
   struct stream *const *lanes = device->lanes[role];
@@ -32,6 +33,12 @@ static inline int chained_lane(const struct device *device, enum stream_role rol
     for (unsigned lane = 0; lane < device->lane_count; lane++)
       if (lanes[lane] == predecessor->stream && lanes[lane]->reserved == predecessor->position)
         return (int)lane;
+  TOKENS_FOREACH (predecessor, predecessors) {
+    const struct device *peer = predecessor->stream->device;
+    for (unsigned lane = 0; peer != device && lane < device->lane_count; lane++)
+      if (peer->lanes[role][lane] == predecessor->stream)
+        return (int)lane;
+  }
   return -1;
 }
 

@@ -63,6 +63,7 @@ void devices_create(simulation *run) {
       for (int lane = 0; lane < MOST_STREAMS; lane++) {
         open_lane(&made->lanes[role][lane]);
         made->device.lanes[role][lane] = &made->lanes[role][lane].stream;
+        made->lanes[role][lane].stream.device = &made->device;
       }
     }
   }
