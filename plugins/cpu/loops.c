@@ -34,6 +34,13 @@ static team_part distribute(uint64_t trips, int32_t schedule, int64_t chunk_aske
                      team == (chunks - 1) % teams};
 }
 
+/* Otherwise libomp lets the thread that ran the last iteration steal earlier ones afterwards, and
+ * lastprivate gets the wrong value. */
+static int32_t monotonic(int32_t schedule) {
+  enum { MONOTONIC = 1 << 29, NONMONOTONIC = 1 << 30 };
+  return (schedule & ~NONMONOTONIC) | MONOTONIC;
+}
+
 /* NOLINTBEGIN(bugprone-macro-parentheses): `bound` and `step` are types. */
 #define LOOP_ENTRY_POINTS(suffix, bound, step)                                                     \
   static void device___kmpc_for_static_init_##suffix(KMP_CALLER, int32_t schedule, int32_t *last,  \
@@ -66,7 +73,8 @@ static team_part distribute(uint64_t trips, int32_t schedule, int64_t chunk_aske
     cpu_context *context = this_thread.context;                                                    \
     this_thread.habits.loops++;                                                                    \
     if (context->in_libomp) {                                                                      \
-      libomp.__kmpc_dispatch_init_##suffix(KMP_PASS, schedule, lower, upper, stride, chunk);       \
+      libomp.__kmpc_dispatch_init_##suffix(KMP_PASS, monotonic(schedule), lower, upper, stride,    \
+                                           chunk);                                                 \
       return;                                                                                      \
     }                                                                                              \
     context->loop_pending = stride > 0 ? lower <= upper : lower >= upper;                          \
