@@ -22,6 +22,13 @@ static bool has_device(const char *routine, int number, struct device **device) 
   return !routine_outcome(routine, routine_device(routine, number, device));
 }
 
+/* Under unified shared memory the host may use what these routines allocate on a GPU. */
+static sluice_memory kind_on(const struct device *device, sluice_memory kind) {
+  return kind == SLUICE_MEMORY_DEVICE && device->unified_memory && device->info.foreign_runtime
+             ? SLUICE_MEMORY_SHARED
+             : kind;
+}
+
 static void *allocate(const char *routine, sluice_memory kind, size_t bytes, int number,
                       const void *caller) {
   struct device *device;
@@ -30,7 +37,7 @@ static void *allocate(const char *routine, sluice_memory kind, size_t bytes, int
   if (!device)
     return malloc(bytes);
   void *address = NULL;
-  sluice_status status = allocation_make(device, kind, bytes, &address);
+  sluice_status status = allocation_make(device, kind_on(device, kind), bytes, &address);
   if (status == SLUICE_NO_MEMORY) /* programs probe for how much there is */
     return NULL;
   if (!routine_outcome(routine, status))
@@ -45,7 +52,7 @@ static void release(const char *routine, sluice_memory kind, void *address, int 
     return;
   if (!device)
     free(address);
-  else if (!routine_outcome(routine, allocation_free(device, kind, address)))
+  else if (!routine_outcome(routine, allocation_free(device, kind_on(device, kind), address)))
     tool_memory_routine(OMPT_DELETE, device, NULL, address, 0, caller);
 }
 
