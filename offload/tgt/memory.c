@@ -56,6 +56,7 @@ static void release(const char *routine, sluice_memory kind, void *address, int 
     tool_memory_routine(OMPT_DELETE, device, NULL, address, 0, caller);
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it defines functions. */
 #define ALLOCATOR(allocate_name, free_name, kind)                                                  \
   void *allocate_name(size_t bytes, int number) {                                                  \
     return allocate(__func__, kind, bytes, number, __builtin_return_address(0));                   \
@@ -63,6 +64,7 @@ static void release(const char *routine, sluice_memory kind, void *address, int 
   void free_name(void *address, int number) {                                                      \
     release(__func__, kind, address, number, __builtin_return_address(0));                         \
   }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 ALLOCATOR(omp_target_alloc, omp_target_free, SLUICE_MEMORY_DEVICE)
 ALLOCATOR(llvm_omp_target_alloc_device, llvm_omp_target_free_device, SLUICE_MEMORY_DEVICE)
