@@ -37,6 +37,8 @@ add_subdirectory(offload)
 add_subdirectory(plugins)
 add_subdirectory(tools)
 
+install(FILES include/sluice/policy.h DESTINATION include/sluice COMPONENT headers)
+
 if(BUILD_TESTING)
   enable_testing()
   include(OpenMPPrograms)

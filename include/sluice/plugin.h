@@ -40,6 +40,7 @@ typedef struct sluice_stream {
 
 typedef enum sluice_stream_kind {
   SLUICE_STREAM_COMPUTE,  /* kernels, and the small copies between them */
+  SLUICE_STREAM_URGENT,   /* the same, with the highest priority if the plugin has priorities */
   SLUICE_STREAM_COPY,     /* large copies in one direction */
   SLUICE_STREAM_BLOCKING, /* the submitter syncs at once, so the plugin may work on its thread */
 } sluice_stream_kind;

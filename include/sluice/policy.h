@@ -26,6 +26,7 @@ typedef struct sluice_choice {
   sluice_role role;
   unsigned stream_count;
   int chained;   /* a stream whose last work is a predecessor, so that edge is free; or -1 */
+  bool critical; /* no path placed so far is expected to end later; needs `priority`, `measures` */
   unsigned home; /* a stream that other threads do not prefer */
   uint64_t turn; /* how many choices have been made among these streams */
   uint64_t seed; /* SLUICE_SEED */
@@ -62,8 +63,9 @@ typedef struct sluice_policy {
   /* The most operations that may be issued and unfinished, over all devices. 0 sets no limit. */
   uint32_t most_in_flight;
 
-  bool host_edges; /* a task is ready only once the host has seen its predecessors complete */
-  bool measures;   /* kernels are timed, which costs a little */
+  bool host_edges;    /* a task is ready only once the host has seen its predecessors complete */
+  bool urgent_stream; /* kernel stream 0 has the highest priority in the driver */
+  bool measures;      /* kernels are timed, which costs a little */
 } sluice_policy;
 
 __attribute__((visibility("default"))) extern const sluice_policy sluice_policy_table;

@@ -96,6 +96,9 @@ unsigned placer_choose(placer *books, const lane_request *request) {
       books->forecasts = heap_zeroed(sizeof *books->forecasts * STREAM_ROLES * count);
     asked.forecasts = books->forecasts;
     asked.ready_ns = expected_ready(&asked);
+    uint64_t path_end = asked.ready_ns + request->remaining_ns;
+    asked.choice.critical = request->remaining_ns && path_end >= books->horizon_ns;
+    books->horizon_ns = MAX(books->horizon_ns, path_end);
   }
   unsigned lane = request->policy->choose_stream(&asked.choice) % count;
   if (asked.forecasts)

@@ -12,6 +12,7 @@
 /* Of one device. All zero is new. */
 typedef struct placer {
   _Alignas(64) uint64_t turns[STREAM_ROLES];
+  uint64_t horizon_ns;        /* when the longest path placed so far is expected to end */
   struct forecast *forecasts; /* for each role and lane, if the policy measures */
 } placer;
 
@@ -21,7 +22,7 @@ typedef struct lane_request {
   enum stream_role role;
   const token_set *predecessors;
   unsigned thread;
-  uint64_t now_ns, expected_ns; /* if the policy measures */
+  uint64_t now_ns, expected_ns, remaining_ns; /* if the policy measures */
 } lane_request;
 
 /* The lane whose last work is a predecessor. Failing that, the lane with the same number as a

@@ -171,8 +171,8 @@ static struct lane *choose_lane(simulation *run, const struct task *task, enum s
   struct virtual_device *device = &run->devices->each[op->device];
   if (op->kind == SLUICE_REPLAY_BLOCKING)
     return &run->devices->blocking[op->thread];
-  lane_request request = {run->policy, &device->device, role,       &task->vertex.waits,
-                          op->thread,  clock,           expected_ns};
+  lane_request request = {run->policy, &device->device, role,        &task->vertex.waits,
+                          op->thread,  clock,           expected_ns, task->remaining_ns};
   return &device->lanes[role][placer_choose(&device->books, &request)];
 }
 

@@ -50,9 +50,10 @@ static uint64_t expected_ns(const depgraph_node *vertex) {
 }
 
 static void enqueue(simulation *run, struct task *task) {
-  uint64_t remaining = depgraph_remaining(&run->host->graph, &task->vertex, expected_ns);
+  task->remaining_ns = depgraph_remaining(&run->host->graph, &task->vertex, expected_ns);
   ready_add(&run->host->queue, run->policy,
-            (sluice_task){task->index + UINT64_C(1), settings.seed, task->expected_ns, remaining},
+            (sluice_task){task->index + UINT64_C(1), settings.seed, task->expected_ns,
+                          task->remaining_ns},
             task);
 }
 

@@ -20,6 +20,7 @@ struct task {
   depgraph_node vertex;
   event completion;
   uint32_t index;
+  uint64_t remaining_ns; /* once it is ready */
   uint64_t expected_ns;
   bool has_had_turn; /* in the ready queue */
   struct task *next_spare;

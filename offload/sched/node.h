@@ -32,6 +32,7 @@ struct node {
 
   struct steered {
     uint64_t number;
+    uint64_t remaining_ns;   /* set when it becomes ready, if the policy has a priority */
     atomic_size_t *unissued; /* counts it, if not null */
     traced op;
     enum trace_reason delayed_for;

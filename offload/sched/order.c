@@ -106,6 +106,7 @@ void order_add(struct node *node) {
     task.remaining_ns = depgraph_remaining(&node->scope->graph, &node->vertex, expected_ns);
     unlock(&node->scope->lock);
   }
+  node->steered.remaining_ns = task.remaining_ns;
   lock(&order_lock);
   ready_add(&queue, &steering.policy, task, node);
   unlock(&order_lock);

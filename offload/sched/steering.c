@@ -22,6 +22,7 @@ static atomic_uint current_count;
 /* The operation that this thread is issuing. */
 static _Thread_local struct issuing {
   traced op;
+  uint64_t remaining_ns;
   bool timed;
 } issuing;
 
@@ -100,7 +101,8 @@ static void end_issuing(struct issuing outer, bool was_queued) {
 bool steering_issue(struct node *node, issued *result) {
   struct steered *steered = &node->steered;
   struct issuing outer = issuing;
-  issuing = (struct issuing){.op = tracing ? steered->op : (traced){0}};
+  issuing = (struct issuing){.op = tracing ? steered->op : (traced){0},
+                             .remaining_ns = steering.orders ? steered->remaining_ns : 0};
   if (issuing.op.id && steered->delayed_since_ns)
     trace_delay(steered->op, steered->delayed_for, steered->delayed_since_ns);
   bool completed = progress_issue(&node->operation, &node->vertex.waits, result);
@@ -135,7 +137,8 @@ unsigned steering_choose_lane(const schedule *scheduled, enum stream_role role,
                               const token_set *predecessors) {
   const plan *planned = &scheduled->plan;
   const struct device *device = planned->operation->device;
-  lane_request request = {&steering.policy, device, role, predecessors, thread_ordinal(), 0, 0};
+  lane_request request = {&steering.policy, device,           role,
+                          predecessors,     thread_ordinal(), .remaining_ns = issuing.remaining_ns};
   if (steering.policy.measures) {
     request.now_ns = monotonic_ns();
     request.expected_ns =

@@ -16,6 +16,12 @@ static inline int obvious_lane(const struct device *device, enum stream_role rol
   return !lane || token_done((token){lane, lane->reserved}) ? (int)home : -1;
 }
 
+static sluice_stream_kind kind_of_lane(enum stream_role role, int index) {
+  if (role != ROLE_COMPUTE)
+    return SLUICE_STREAM_COPY;
+  return index == 0 && steering.policy.urgent_stream ? SLUICE_STREAM_URGENT : SLUICE_STREAM_COMPUTE;
+}
+
 static inline sluice_status take_lane(const schedule *scheduled, enum stream_role role,
                                       const token_set *predecessors, struct stream **stream) {
   struct device *device = scheduled->plan.operation->device;
@@ -24,8 +30,7 @@ static inline sluice_status take_lane(const schedule *scheduled, enum stream_rol
     index = (int)steering_choose_lane(scheduled, role, predecessors);
   struct stream **lane = &device->lanes[role][index];
   if (!*lane)
-    SLUICE_TRY(stream_create(
-        device, role == ROLE_COMPUTE ? SLUICE_STREAM_COMPUTE : SLUICE_STREAM_COPY, lane));
+    SLUICE_TRY(stream_create(device, kind_of_lane(role, index), lane));
   *stream = *lane;
   return SLUICE_OK;
 }

@@ -45,6 +45,7 @@ static spot on_thread(uint32_t thread, uint64_t ns) {
 
 static spot on_stream(const struct stream *stream, uint64_t ns) {
   static const char *const kinds[] = {[SLUICE_STREAM_COMPUTE] = "compute",
+                                      [SLUICE_STREAM_URGENT] = "compute",
                                       [SLUICE_STREAM_COPY] = "copies",
                                       [SLUICE_STREAM_BLOCKING] = "blocking"};
   struct device *device = stream->device;

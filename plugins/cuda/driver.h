@@ -49,6 +49,7 @@
   X(MemsetD32Async, cuMemsetD32Async)                                                              \
   X(LaunchKernel, cuLaunchKernel)                                                                  \
   X(StreamCreate, cuStreamCreate)                                                                  \
+  X(StreamCreateWithPriority, cuStreamCreateWithPriority)                                          \
   X(StreamDestroy, cuStreamDestroy_v2)                                                             \
   X(StreamQuery, cuStreamQuery)                                                                    \
   X(StreamSynchronize, cuStreamSynchronize)                                                        \

@@ -13,7 +13,12 @@ sluice_status stream_create(sluice_device *device, sluice_stream_kind kind,
                             sluice_stream **created) {
   DEVICE_ENTER(device);
   CUstream handle;
-  DEVICE_TRY(device, cuda.StreamCreate(&handle, CU_STREAM_NON_BLOCKING), "create a stream");
+  enum { HIGHEST = -1000 }; /* the driver clamps it to its range */
+  DEVICE_TRY(device,
+             kind == SLUICE_STREAM_URGENT
+                 ? cuda.StreamCreateWithPriority(&handle, CU_STREAM_NON_BLOCKING, HIGHEST)
+                 : cuda.StreamCreate(&handle, CU_STREAM_NON_BLOCKING),
+             "create a stream");
   cuda_stream *stream = calloc(1, sizeof *stream);
   if (!stream) {
     cuda.StreamDestroy(handle);

@@ -97,6 +97,15 @@ CUresult cuStreamCreate(CUstream *phStream, unsigned Flags) {
   return CUDA_SUCCESS;
 }
 
+/* A priority is a hint that orders nothing, so it is only logged. */
+CUresult cuStreamCreateWithPriority(CUstream *phStream, unsigned flags, int priority) {
+  CUresult result = cuStreamCreate(phStream, flags);
+  MODEL_LOCKED();
+  if (result == CUDA_SUCCESS && priority < 0)
+    model_note(EVENT_CREATE, "priority");
+  return result;
+}
+
 CUresult cuStreamDestroy(CUstream hStream) {
   DRIVER_CALL();
   handle_check(hStream, HANDLE_STREAM, NULL, __func__);

@@ -16,7 +16,7 @@ endforeach()
 
 # The checks whose arguments depend on the vendor.
 set(sm90_checks "architecture 80 sm_80 sm_90" "hidden-devices CUDA_VISIBLE_DEVICES" shutdown
-  columns)
+  columns priority)
 set(gfx90a_checks "architecture gfx942 gfx942 gfx90a" "hidden-devices ROCR_VISIBLE_DEVICES"
   lean-chain no-gpu)
 
