@@ -6,7 +6,7 @@
 configure_file(workloads.json workloads.json COPYONLY)
 
 file(GLOB bench_headers *.h problems/*.h)
-set(offload_programs alternation blocking chain cholesky graphs independent map mappings pipeline startup
+set(offload_programs alternation blocking chain cholesky graphs hydro independent map mappings nested pipeline solver startup
   stencil teams threads transfers wavefront)
 
 foreach(flavour IN LISTS SLUICE_FLAVOURS)
@@ -22,7 +22,7 @@ foreach(flavour IN LISTS SLUICE_FLAVOURS)
     endif()
     sluice_add_openmp_program(${program} ${kind} FLAVOUR ${flavour}
       TARGET bench-${program}-${flavour}
-      SOURCES ${program}.c DEPENDS ${bench_headers} OPTIONS -fno-math-errno)
+      SOURCES ${program}.c DEPENDS ${bench_headers} OPTIONS -fno-math-errno -lm)
     add_dependencies(bench-${flavour} bench-${program}-${flavour})
   endforeach()
   sluice_baseline_dir(${flavour} baseline)
