@@ -52,8 +52,11 @@ static sluice_status create(plan *planned, struct item *item, size_t padding,
   struct device *device = planned->operation->device;
   if ((ptrdiff_t)item->bytes < 0)
     return fail(SLUICE_INVALID, "%s has a negative length", describe_item(item).text);
-  struct block *block;
-  sluice_status status = pool_take(&device->memory, padding + item->bytes, &block);
+  size_t bytes = padding + item->bytes;
+  struct block *block =
+      planned->stream ? pool_take_cooling(&device->memory, bytes, planned->stream) : NULL;
+  planned->recycled_bytes += block ? block->bytes : 0;
+  sluice_status status = block ? SLUICE_OK : pool_take(&device->memory, bytes, &block);
   if (status == SLUICE_NO_MEMORY)
     return fail(status, "device %d is out of memory for %s (%s); map less at a time",
                 device->descriptor.number, describe_item(item).text, failure_cause());

@@ -71,7 +71,7 @@ static void reset(plan *planned) {
   planned->overwrites = planned->reads_pointers = false;
   planned->unarrived.stream = NULL;
   planned->private_block = NULL;
-  planned->freed_bytes = 0;
+  planned->freed_bytes = planned->recycled_bytes = 0;
 }
 
 static sluice_status plan_steps(plan *planned) {
@@ -142,9 +142,12 @@ void plan_commit(plan *planned, token last_inbound, token last_step) {
 }
 
 void plan_abandon(plan *planned) {
+  token last_use = {planned->recycled_bytes ? planned->stream : NULL, 0};
+  if (last_use.stream)
+    last_use.position = last_use.stream->reserved;
   VECTOR_FOREACH (touched, &planned->touched)
     if ((*touched)->draft.created)
-      end_mapping(planned, *touched, (token){0});
+      end_mapping(planned, *touched, last_use);
   if (planned->private_block)
     pool_return(planned->private_block, (token){0});
 }

@@ -54,6 +54,7 @@ typedef struct plan {
   const operation *operation;
   VECTOR(struct item) items;
   bool has_mappers;
+  struct stream *stream; /* if not null, where its copies in and its kernel will go */
 
   /* The steps, in this order. The kernel runs in place of `across`. */
   transfers inbound, across, outbound;
@@ -74,7 +75,8 @@ typedef struct plan {
   VECTOR(struct new_attachment) attachments;
   transfers created, ended, reused; /* for observers; no copy is meant */
   struct block *private_block;
-  size_t freed_bytes; /* that stay allocated until its last step has completed */
+  size_t freed_bytes;    /* that stay allocated until its last step has completed */
+  size_t recycled_bytes; /* of those, taken over from earlier work on `stream` */
 
   struct {
     uint64_t task, target_task, target, id;

@@ -86,6 +86,22 @@ sluice_status pool_take(struct pool *pool, size_t bytes, struct block **taken) {
   return SLUICE_OK;
 }
 
+/* The newest, so that the older ones get to cool and the stream keeps no more than it needs. */
+struct block *pool_take_cooling(struct pool *pool, size_t bytes, struct stream *stream) {
+  if (bytes <= LARGEST_CARVED || bytes > PTRDIFF_MAX)
+    return NULL;
+  size_class(&bytes);
+  struct block *block, *newest = NULL;
+  STAILQ_FOREACH (block, &stream->cooling, in_cooling)
+    if (block->pool == pool && block->bytes == bytes)
+      newest = block;
+  if (newest) {
+    STAILQ_REMOVE(&stream->cooling, newest, block, in_cooling);
+    pool->device->cooling_blocks--;
+  }
+  return newest;
+}
+
 static void to_driver(struct block *block) {
   struct device *device = block->pool->device;
   device->plugin->release(device->native, block->pool->kind, block->address);

@@ -35,6 +35,8 @@ SLUICE_MUST_CHECK sluice_status allocate_unpooled(struct device *device, sluice_
 
 void pool_init(struct pool *pool, struct device *device, sluice_memory kind);
 SLUICE_MUST_CHECK sluice_status pool_take(struct pool *pool, size_t bytes, struct block **taken);
+/* A block that is still cooling on the stream, for use further down that same stream; or null. */
+struct block *pool_take_cooling(struct pool *pool, size_t bytes, struct stream *stream);
 /* The block is reused only after `last_use` has completed. */
 void pool_return(struct block *block, token last_use);
 /* Moves the device's blocks whose last use has completed back into their pools. */

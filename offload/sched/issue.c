@@ -102,7 +102,7 @@ static token order_after_hidden_writes(schedule *scheduled, const token_set *pre
 }
 
 static size_t held_bytes(const schedule *scheduled) {
-  return scheduled->plan.freed_bytes + scheduled->staged_bytes;
+  return scheduled->plan.freed_bytes - scheduled->plan.recycled_bytes + scheduled->staged_bytes;
 }
 
 /* Everything that can fail or be put off. Leaves the outcome ISSUE_QUEUED if nothing was. */
@@ -153,6 +153,8 @@ static sluice_status try_to_reserve(schedule *scheduled, const token_set *predec
     writebacks_collect(device);
   if (device->cooling_blocks)
     pools_collect(device);
+  scheduled->plan.stream =
+      device->cooling_blocks ? choose_stream_early(scheduled, predecessors) : NULL;
   sluice_status status = prepare(scheduled, predecessors, result);
   if (!status && result->outcome == ISSUE_QUEUED) {
     commit(scheduled, predecessors, result);

@@ -44,6 +44,8 @@ const void *stage_inbound(const schedule *scheduled, const struct transfer *tran
 
 /* streams.c, with the device's lock */
 
+/* Before planning. Null unless the operation is known to stay on one stream. */
+struct stream *choose_stream_early(const schedule *scheduled, const token_set *predecessors);
 SLUICE_MUST_CHECK sluice_status choose_streams(schedule *scheduled, const token_set *predecessors);
 void reserve_positions(schedule *scheduled, const token_set *predecessors);
 

@@ -70,6 +70,25 @@ static void count_steps(schedule *scheduled, const token_set *predecessors) {
     phases[PHASE_OUT].steps = 1;
 }
 
+/* Where cores copy, a kernel's data is best left in one core's cache, and other kernels use the
+ * other cores. That changes when it continues a chain, whose previous kernel its copies can
+ * overlap. */
+static bool stays_on_one_core(const operation *op, const token_set *predecessors) {
+  return op->device->info.copies_use_cores && op->construct.kind == CONSTRUCT_TARGET &&
+         (!any_unfinished(predecessors) ||
+          chained_lane(op->device, ROLE_COMPUTE, predecessors) < 0);
+}
+
+/* It can then take over the buffers of the kernel before it, which are still in that cache. */
+struct stream *choose_stream_early(const schedule *scheduled, const token_set *predecessors) {
+  const operation *op = scheduled->plan.operation;
+  struct stream *stream = NULL;
+  if (op->deferred && !steering.lanes && stays_on_one_core(op, predecessors) &&
+      take_lane(scheduled, ROLE_COMPUTE, predecessors, &stream))
+    return NULL; /* choose_streams will meet the failure again */
+  return stream;
+}
+
 sluice_status choose_streams(schedule *scheduled, const token_set *predecessors) {
   const plan *planned = &scheduled->plan;
   const operation *op = planned->operation;
@@ -79,16 +98,13 @@ sluice_status choose_streams(schedule *scheduled, const token_set *predecessors)
   phases[PHASE_OUT].stream = scheduled->outbound_on;
   if (op->construct.kind == CONSTRUCT_INTEROP)
     phases[PHASE_MAIN].stream = op->stream;
-  /* Where cores copy, the data is best left in one core's cache, and other operations use the other
-   * cores. That changes when there is a predecessor to overlap with. */
-  bool overlaps = op->deferred && !(op->device->info.copies_use_cores && phases[PHASE_MAIN].steps &&
-                                    !any_unfinished(predecessors));
+  bool overlaps = op->deferred && !planned->stream && !stays_on_one_core(op, predecessors);
   if (overlaps && total_bytes(&planned->inbound) >= SMALLEST_OVERLAPPED)
     SLUICE_TRY(take_lane(scheduled, ROLE_COPY_IN, predecessors, &phases[PHASE_IN].stream));
   if (overlaps && !scheduled->outbound_on && total_bytes(&planned->outbound) >= SMALLEST_OVERLAPPED)
     SLUICE_TRY(take_lane(scheduled, ROLE_COPY_OUT, predecessors, &phases[PHASE_OUT].stream));
 
-  struct stream *shared = NULL;
+  struct stream *shared = planned->stream;
   for (struct phase *phase = phases; phase < phases + PHASES; phase++) {
     if (!phase->steps || phase->stream)
       continue;

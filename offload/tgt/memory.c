@@ -57,6 +57,7 @@ static void release(const char *routine, sluice_memory kind, void *address, int 
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): it defines functions. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): these are definitions */
 #define ALLOCATOR(allocate_name, free_name, kind)                                                  \
   void *allocate_name(size_t bytes, int number) {                                                  \
     return allocate(__func__, kind, bytes, number, __builtin_return_address(0));                   \
@@ -64,6 +65,8 @@ static void release(const char *routine, sluice_memory kind, void *address, int 
   void free_name(void *address, int number) {                                                      \
     release(__func__, kind, address, number, __builtin_return_address(0));                         \
   }
+/* NOLINTEND(bugprone-macro-parentheses) */
+
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 ALLOCATOR(omp_target_alloc, omp_target_free, SLUICE_MEMORY_DEVICE)

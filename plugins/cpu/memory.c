@@ -77,13 +77,16 @@ void memory_copy(const sluice_copy *copy) {
   }
   size_t worth = bytes / COPY_BYTES_PER_THREAD;
   bool overlap = (uintptr_t)to - (uintptr_t)from < bytes || (uintptr_t)from - (uintptr_t)to < bytes;
-  if (worth < 2 || overlap) {
+  if (bytes <= SHORT_COPY_BYTES) {
     if (bytes)
       memmove(to, from, bytes);
     return;
   }
   int threads = at_most(worth < COPY_THREADS ? (int)worth : COPY_THREADS, plugin_host->processors);
-  crew_begin_long_work();
-  crew_share(threads, threads, copy_part, &(shared_copy){to, from, bytes, threads});
+  crew_begin_long_work(); /* or a kernel elsewhere would take this processor for a spare one */
+  if (threads < 2 || overlap)
+    memmove(to, from, bytes);
+  else
+    crew_share(threads, threads, copy_part, &(shared_copy){to, from, bytes, threads});
   crew_end_long_work();
 }

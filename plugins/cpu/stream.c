@@ -332,7 +332,7 @@ sluice_status stream_wait(sluice_stream *stream, sluice_stream *other, uint64_t 
 sluice_status stream_sync(sluice_stream *stream, uint64_t position, bool patient) {
   cpu_stream *s = (cpu_stream *)stream;
   if (!help(s, position, patient ? SHORT_WORK : SOLO_WORK))
-    AWAIT(&s->progress, 1, has_reached(s, position));
+    AWAIT(&s->progress, !patient, has_reached(s, position));
   return SLUICE_OK;
 }
 

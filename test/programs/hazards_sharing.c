@@ -85,6 +85,23 @@ PACED_CASE(remap_reuses_private_memory_only_after_its_kernel) {
     CHECK_EQ(values[i], i + 1);
 }
 
+/* More tasks than streams, so each follows another that has yet to give its buffers up. */
+CASE(remap_hands_large_buffers_down_a_stream_in_order) {
+  enum { TASKS = 36, PART = LARGE / TASKS };
+  fill(large, LARGE, 0);
+  for (int task = 0; task < TASKS; task++) {
+    unsigned *part = large + task * PART;
+#pragma omp target map(part[0 : PART]) nowait
+    {
+      linger(SLOW);
+      for (int i = 0; i < PART; i++)
+        part[i]++;
+    }
+  }
+#pragma omp taskwait
+  CHECK_EQ(count_wrong(large, TASKS * PART, 1), 0);
+}
+
 /* Hazard: two unrelated tasks map the same data. */
 
 PACED_CASE(shared_mapping_waits_for_the_first_upload) {
