@@ -121,6 +121,14 @@ uint64_t depgraph_remaining(depgraph *graph, const depgraph_node *node,
 bool depgraph_note_outside(depgraph *graph, depgraph_dependences dependences);
 bool depgraph_implies_outside(const depgraph *graph, depgraph_dependence dependence);
 
+/* Whether one release would make it ready. */
+static inline bool depgraph_is_only_held(const depgraph_node *node) {
+  return node->blockers == 1 && !node->needs_turn;
+}
+
+/* Whether the next device node in order of creation depends on this unissued one. */
+bool depgraph_precedes_next(const depgraph_node *node);
+
 void depgraph_release(depgraph *graph, depgraph_node *node, depgraph_effects *effects);
 void depgraph_issued(depgraph *graph, depgraph_node *node, token issued, depgraph_effects *effects);
 /* Removes a ready node, issued or not. Everything on its wait list has completed too. */

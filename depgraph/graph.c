@@ -95,6 +95,16 @@ uint64_t depgraph_remaining(depgraph *graph, const depgraph_node *node,
   return node->remaining;
 }
 
+bool depgraph_precedes_next(const depgraph_node *node) {
+  const depgraph_node *next = TAILQ_NEXT(node, in_graph);
+  while (next && next->device.number < 0)
+    next = TAILQ_NEXT(next, in_graph);
+  for (const depgraph_edge *edge = node->edges; edge; edge = edge->next)
+    if (edge->successor == next)
+      return true;
+  return false;
+}
+
 void depgraph_release(depgraph *graph, depgraph_node *node, depgraph_effects *effects) {
   if (--node->blockers == 0 && node->needs_turn)
     depgraph_take_turn(graph, node, effects);

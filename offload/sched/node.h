@@ -20,6 +20,7 @@ struct node {
   /* A device node. If it was issued at creation, only `construct` and `device` are filled in. */
   operation operation;
   operation_storage storage;
+  bool runs_in_place; /* whoever starts it waits for it */
   /* Postponed by the same token as this one. They would likely postpone each other again, so they
    * are tried one at a time. */
   depgraph_queue line;

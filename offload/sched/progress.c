@@ -64,7 +64,11 @@ static void start(struct node *node, depgraph_effects *effects) {
     order_add(node);
     return;
   }
-  if (node->operation.device) {
+  if (node->runs_in_place) {
+    node->operation.deferred = false;
+    if (issue_blocking(&node->operation))
+      construct_failed(&node->operation.construct);
+  } else if (node->operation.device) {
     issued result;
     bool completed = node->is_steered
                          ? steering_issue(node, &result)

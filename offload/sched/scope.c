@@ -4,6 +4,7 @@
 #include "base/stats.h"
 #include "base/thread.h"
 #include "device/device.h"
+#include "observe/observe.h"
 #include "sched/order.h"
 #include "sched/progress.h"
 #include "sched/steering.h"
@@ -90,6 +91,7 @@ static struct node *add_node(struct scope *scope, struct device *device,
   node->awaited = node->is_steered = node->has_turn = false;
   STAILQ_INIT(&node->line);
   node->when_ready = NULL;
+  node->runs_in_place = false;
   node->operation.device = device;
   depgraph_add(&scope->graph, &node->vertex, device ? device->descriptor : DEPGRAPH_HOST);
   adjust_count(scope, 1);
@@ -241,11 +243,23 @@ static void release_and_unlock(struct node *node, depgraph_effects *effects) {
   progress_apply(effects);
 }
 
+/* A kernel between two host tasks, on a device made of the same cores, with nothing to run beside
+ * it: handing it to another thread and back would only add two wake-ups. */
+static bool is_best_run_here(const struct node *node) {
+  const struct device *device = node->operation.device;
+  TOKENS_FOREACH (wait, &node->vertex.waits)
+    if (!token_done(*wait) || wait->stream->device->writebacks.staged_count)
+      return false;
+  return device && device->info.copies_use_cores && !node->is_steered && !tool_is_active &&
+         node->vertex.watched && depgraph_precedes_next(&node->vertex);
+}
+
 void scope_release(struct node *held) {
   depgraph_effects effects;
   depgraph_effects_init(&effects);
   lock(&held->scope->lock);
   atomic_fetch_sub_explicit(&held->scope->holds, 1, memory_order_release);
+  held->runs_in_place = depgraph_is_only_held(&held->vertex) && is_best_run_here(held);
   release_and_unlock(held, &effects);
 }
 

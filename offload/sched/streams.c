@@ -70,13 +70,23 @@ static void count_steps(schedule *scheduled, const token_set *predecessors) {
     phases[PHASE_OUT].steps = 1;
 }
 
+static bool reads_a_pending_copy(const operation *op) {
+  for (uint32_t i = 0; i < op->maps.count; i++) {
+    uintptr_t begin = (uintptr_t)op->maps.begins[i];
+    if ((op->maps.types[i] & TGT_MAP_TO) &&
+        writeback_overlapping(&op->device->writebacks, begin, begin + op->maps.sizes[i]))
+      return true;
+  }
+  return false;
+}
+
 /* Where cores copy, a kernel's data is best left in one core's cache, and other kernels use the
- * other cores. That changes when it continues a chain, whose previous kernel its copies can
- * overlap. */
+ * other cores. That changes when it continues a chain and its copies in can overlap the previous
+ * kernel. */
 static bool stays_on_one_core(const operation *op, const token_set *predecessors) {
   return op->device->info.copies_use_cores && op->construct.kind == CONSTRUCT_TARGET &&
          (!any_unfinished(predecessors) ||
-          chained_lane(op->device, ROLE_COMPUTE, predecessors) < 0);
+          chained_lane(op->device, ROLE_COMPUTE, predecessors) < 0 || reads_a_pending_copy(op));
 }
 
 /* It can then take over the buffers of the kernel before it, which are still in that cache. */

@@ -24,7 +24,8 @@ enum { HELPER_SPINS = 128 };
 
 typedef struct cpu_stream {
   sluice_stream counters;
-  wakeup progress; /* of `completed` */
+  wakeup progress;          /* of `completed` */
+  _Atomic uint64_t wake_at; /* the first position that somebody is asleep for */
   bool blocking;
   _Atomic bool running_long_work;
   uint64_t held_back; /* the latest position with a wait in the queue */
@@ -56,7 +57,26 @@ static inline bool has_reached(const cpu_stream *s, uint64_t position) {
 
 static inline void complete(cpu_stream *s, uint64_t position) {
   atomic_store_explicit(&s->counters.completed, position, memory_order_release);
-  wakeup_notify(&s->progress);
+  atomic_thread_fence(memory_order_seq_cst);
+  if (position >= atomic_load_explicit(&s->wake_at, memory_order_relaxed)) {
+    s->wake_at = UINT64_MAX; /* the others wake too, and ask again */
+    wakeup_notify(&s->progress);
+  }
+}
+
+/* A wake-up for every position on the way would cost the stream a system call each. */
+static void await_position(cpu_stream *s, uint64_t position, bool lingers) {
+  for (unsigned round = 0; lingers && !has_reached(s, position);)
+    lingers = wakeup_linger(&round);
+  while (!has_reached(s, position)) {
+    uint32_t ticket = wakeup_prepare(&s->progress);
+    uint64_t first = s->wake_at;
+    while (position < first && !atomic_compare_exchange_weak(&s->wake_at, &first, position)) {
+    }
+    atomic_thread_fence(memory_order_seq_cst);
+    if (!has_reached(s, position))
+      wakeup_sleep(&s->progress, ticket);
+  }
 }
 
 static bool within(const operation *op, reach limit) {
@@ -176,7 +196,7 @@ static void thread_main(void *argument) {
       if (op) {
         run(s, op);
       } else if (obstacle.stream) {
-        AWAIT(&obstacle.stream->progress, 1, has_reached(obstacle.stream, obstacle.position));
+        await_position(obstacle.stream, obstacle.position, true);
         stop_watching(s, obstacle);
       }
     }
@@ -332,7 +352,7 @@ sluice_status stream_wait(sluice_stream *stream, sluice_stream *other, uint64_t 
 sluice_status stream_sync(sluice_stream *stream, uint64_t position, bool patient) {
   cpu_stream *s = (cpu_stream *)stream;
   if (!help(s, position, patient ? SHORT_WORK : SOLO_WORK))
-    AWAIT(&s->progress, !patient, has_reached(s, position));
+    await_position(s, position, !patient);
   return SLUICE_OK;
 }
 
@@ -340,6 +360,7 @@ sluice_status stream_create(sluice_device *device, sluice_stream_kind kind, slui
   cpu_stream *s = aligned_alloc(CACHE_LINE, sizeof *s);
   if (s)
     *s = (cpu_stream){.blocking = kind == SLUICE_STREAM_BLOCKING,
+                      .wake_at = UINT64_MAX,
                       .device = device,
                       .take_lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP};
   if (!s || !queue_init(&s->operations)) {
