@@ -25,7 +25,7 @@ typedef enum sluice_role { SLUICE_KERNELS, SLUICE_COPIES_IN, SLUICE_COPIES_OUT }
 typedef struct sluice_choice {
   sluice_role role;
   unsigned stream_count;
-  int chained;   /* a stream whose last work is a predecessor, so that edge is free; or -1 */
+  int chained;   /* a predecessor's stream, where that edge is free and the wait short; or -1 */
   bool critical; /* no path placed so far is expected to end later; needs `priority`, `measures` */
   unsigned home; /* a stream that other threads do not prefer */
   uint64_t turn; /* how many choices have been made among these streams */

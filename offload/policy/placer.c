@@ -23,13 +23,33 @@ struct question {
   uint64_t ready_ns; /* when the predecessors are expected to have ended */
 };
 
-static uint64_t backlog(const sluice_choice *choice, unsigned lane) {
-  const lane_request *request = ((const struct question *)choice)->request;
-  const struct stream *stream =
-      lane < choice->stream_count ? request->device->lanes[request->role][lane] : NULL;
+static uint64_t backlog_of(const struct stream *stream) {
   return stream ? stream->reserved -
                       atomic_load_explicit(&stream->native->completed, memory_order_relaxed)
                 : 0;
+}
+
+static uint64_t backlog(const sluice_choice *choice, unsigned lane) {
+  const lane_request *request = ((const struct question *)choice)->request;
+  return lane < choice->stream_count ? backlog_of(request->device->lanes[request->role][lane]) : 0;
+}
+
+int lane_to_follow(const struct device *device, enum stream_role role,
+                   const token_set *predecessors) {
+  int chained = chained_lane(device, role, predecessors);
+  if (chained >= 0)
+    return chained;
+  struct stream *const *lanes = device->lanes[role];
+  uint64_t least = UINT64_MAX;
+  for (unsigned lane = 0; lane < device->lane_count && least; lane++)
+    least = MIN(least, backlog_of(lanes[lane]));
+  /* A GPU's backlog includes work that has finished unnoticed, so only differences count there. */
+  uint64_t most = least + (device->info.copies_use_cores ? least : 1);
+  TOKENS_FOREACH (predecessor, predecessors)
+    for (unsigned lane = 0; lane < device->lane_count && least; lane++)
+      if (lanes[lane] == predecessor->stream && backlog_of(lanes[lane]) <= most)
+        return (int)lane;
+  return -1;
 }
 
 static struct forecast *forecast_of(const struct question *asked, unsigned role, unsigned lane) {
@@ -84,7 +104,7 @@ unsigned placer_choose(placer *books, const lane_request *request) {
   struct question asked = {
       .choice = {.role = (sluice_role)request->role,
                  .stream_count = count,
-                 .chained = chained_lane(request->device, request->role, request->predecessors),
+                 .chained = lane_to_follow(request->device, request->role, request->predecessors),
                  .home = request->thread % count,
                  .turn = books->turns[request->role]++,
                  .seed = settings.seed,

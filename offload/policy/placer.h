@@ -43,6 +43,10 @@ static inline int chained_lane(const struct device *device, enum stream_role rol
   return -1;
 }
 
+/* The same; or else, while no lane is idle, a predecessor's lane that is about as free as any. */
+int lane_to_follow(const struct device *device, enum stream_role role,
+                   const token_set *predecessors);
+
 /* Returns an index below the device's lane_count. */
 unsigned placer_choose(placer *books, const lane_request *request);
 void placer_free(placer *books);

@@ -8,7 +8,7 @@
 /* The default policy's two usual answers, without the cost of asking. Otherwise -1. */
 static inline int obvious_lane(const struct device *device, enum stream_role role,
                                const token_set *predecessors) {
-  int chained = chained_lane(device, role, predecessors);
+  int chained = predecessors->count ? lane_to_follow(device, role, predecessors) : -1;
   if (chained >= 0)
     return chained;
   unsigned home = device->lane_count > 1 ? thread_ordinal() % device->lane_count : 0;
@@ -84,8 +84,8 @@ static bool reads_a_pending_copy(const operation *op) {
  * other cores. That changes when it continues a chain and its copies in can overlap the previous
  * kernel. */
 static bool stays_on_one_core(const operation *op, const token_set *predecessors) {
-  return op->device->info.copies_use_cores && op->construct.kind == CONSTRUCT_TARGET &&
-         (!any_unfinished(predecessors) ||
+  return op->device->info.copies_use_cores &&
+         (op->construct.kind != CONSTRUCT_TARGET || !any_unfinished(predecessors) ||
           chained_lane(op->device, ROLE_COMPUTE, predecessors) < 0 || reads_a_pending_copy(op));
 }
 
@@ -93,7 +93,8 @@ static bool stays_on_one_core(const operation *op, const token_set *predecessors
 struct stream *choose_stream_early(const schedule *scheduled, const token_set *predecessors) {
   const operation *op = scheduled->plan.operation;
   struct stream *stream = NULL;
-  if (op->deferred && !steering.lanes && stays_on_one_core(op, predecessors) &&
+  if (op->deferred && op->construct.kind == CONSTRUCT_TARGET && !steering.lanes &&
+      stays_on_one_core(op, predecessors) &&
       take_lane(scheduled, ROLE_COMPUTE, predecessors, &stream))
     return NULL; /* choose_streams will meet the failure again */
   return stream;
