@@ -24,7 +24,7 @@ struct group {
   uint64_t first_sequence; /* in that frame's scope */
 };
 
-/* Takes over the scope of an explicit task that is ending. */
+/* Takes over the scope of a task that is ending, or of an implicit one at a barrier. */
 void group_adopt_orphan(int32_t gtid, struct frame *ending);
 
 /* For teams of one. */

@@ -93,9 +93,20 @@ void wait_if_far_ahead(int32_t gtid, struct frame *frame) {
   }
 }
 
+/* Inside libomp's barrier a thread may run any task. In a vigil it could run only its own
+ * descendants, while its queue may hold another thread's on top of them. */
+static void leave_to_keeper(int32_t gtid, struct frame *frame) {
+  group_adopt_orphan(gtid, frame);
+  frame->scope = NULL;
+  for (struct group *group = frame->group; group; group = group->outer)
+    group->first_sequence = 0; /* the next scope has numbers of its own */
+}
+
 void wait_as_barrier(int32_t gtid, struct frame *frame) {
   if (frame->alone && frame_may_have_host_children(frame))
     llvm.taskwait(&nowhere, gtid); /* they may leave orphans */
+  if (!frame->alone && scope_holds(frame->scope))
+    leave_to_keeper(gtid, frame);
   wait_for_span(gtid, frame, SPAN_ALL);
   if (frame->alone) {
     for (struct group *group = frame->group; group; group = group->outer)
