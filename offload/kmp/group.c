@@ -2,6 +2,7 @@
 
 #include "base/thread.h"
 #include "kmp/bridge.h"
+#include "trace/clock.h"
 
 enum { HAS_KEEPER = 1, HAS_WAITER = 2, ORPHAN = 4 };
 enum { MOST_ORPHANS = 1024 };
@@ -57,6 +58,7 @@ static void orphan_finished(void *argument) {
 struct keeper {
   kmp_task task;
   struct group *group;
+  unsigned idle_rounds;
   bool relieved;
 };
 
@@ -64,12 +66,18 @@ static _Thread_local struct keeper *being_queued;
 
 static void submit_keeper(int32_t gtid, struct group *group);
 
-/* The keeper is always on top of the queue, so it lets another task run each time. */
+/* The keeper is always on top of the queue, so it lets another task run each time. While there is
+ * none it naps, for the kernels of the CPU device need this processor. */
 static bool try_to_leave(int32_t gtid, struct keeper *keeper) {
+  enum { SHORTEST_TASK_NS = 1000, ROUNDS_BEFORE_NAP = 32, NAP_MICROSECONDS = 20 };
+  uint64_t start = monotonic_ns();
   llvm.taskyield(&nowhere, gtid, 0);
+  keeper->idle_rounds = monotonic_ns() - start < SHORTEST_TASK_NS ? keeper->idle_rounds + 1 : 0;
   size_t only_keeper = HAS_KEEPER;
   keeper->relieved = atomic_compare_exchange_strong(&keeper->group->state, &only_keeper, 0);
-  if (!keeper->relieved)
+  if (!keeper->relieved && keeper->idle_rounds % ROUNDS_BEFORE_NAP == ROUNDS_BEFORE_NAP - 1)
+    usleep(NAP_MICROSECONDS);
+  else if (!keeper->relieved)
     sched_yield();
   return keeper->relieved;
 }
@@ -106,6 +114,7 @@ static void submit_keeper(int32_t gtid, struct group *group) {
                                                            sizeof *keeper, 0, keep);
   keeper->task.destructor = keep_if_cancelled;
   keeper->group = group;
+  keeper->idle_rounds = 0;
   keeper->relieved = false;
   llvm.task(&nowhere, gtid, &keeper->task);
 }
