@@ -89,6 +89,7 @@ static inline void in_every_context(void (*body)(int delay)) {
     snprintf(case_stage, sizeof case_stage, "(%s, %d threads)", contexts[i].name,
              contexts[i].threads);
     contexts[i].enter(&piece, contexts[i].threads);
+    let_workers_leave();
   }
 }
 

@@ -95,6 +95,12 @@ static void show_stage_on(int number) {
     signal(number, show_stage_and_die);
 }
 
+/* Call before a team may shrink. libomp 19 built with assertions, as Debian's is, stops on a wrong
+ * one if a worker that was preempted at the end of the larger team is still looking for tasks. */
+static inline void let_workers_leave(void) {
+  usleep(1000);
+}
+
 static int run_case(const struct test_case *test) {
   failed_checks = test->is_child ? failed_checks : 0;
   skip_reason = NULL;
@@ -104,6 +110,7 @@ static int run_case(const struct test_case *test) {
     test->run();
     return failed_checks != 0;
   }
+  let_workers_leave();
   /* The name comes first so that it is the last thing shown by a crash or a hang. */
   printf("%s: ", test->name);
   fflush(stdout);

@@ -275,6 +275,7 @@ static bool runs_as_predicted(const struct graph *graph) {
   if (graph->threads) {
 #pragma omp parallel num_threads(graph->threads)
     run_lanes(graph, reports);
+    let_workers_leave();
   } else {
     run_lanes(graph, reports);
 #pragma omp taskwait
