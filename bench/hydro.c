@@ -5,23 +5,18 @@
 
 enum { FIELDS = 20, KERNELS = 32 };
 
-#define EACH_FIELD(X)                                                                              \
-  X(0)                                                                                             \
-  X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13) X(14) X(15) X(16) X(17)     \
-      X(18) X(19)
+#define FIVE(X, a, b, c, d, e) X(a) X(b) X(c) X(d) X(e)
+#define FIRST_TEN(X) FIVE(X, 0, 1, 2, 3, 4) FIVE(X, 5, 6, 7, 8, 9)
+#define EACH_FIELD(X) FIRST_TEN(X) FIVE(X, 10, 11, 12, 13, 14) FIVE(X, 15, 16, 17, 18, 19)
 #define DECLARE(n) const unsigned *field##n = fields + (n) * cells;
-#define ADD(n) +field##n[i]
+#define ADD(n) +field##n[i] /* NOLINT(bugprone-macro-parentheses): one term of a sum */
 #define CELL(k) (unsigned)(step * (k) + (0 EACH_FIELD(ADD)) % 1021)
+#define OFFLOAD _Pragma("omp target teams distribute parallel for nowait depend(inout : fields[0])")
 
 /* Every kernel reads all fields and writes one. */
 #define KERNEL(k)                                                                                  \
   out = fields + (k) % FIELDS * cells;                                                             \
-  _Pragma(                                                                                         \
-      "omp target teams distribute parallel for nowait depend(inout : fields[0])") for (long i =   \
-                                                                                            0;     \
-                                                                                        i < cells; \
-                                                                                        i++)       \
-      out[i] = CELL(k);
+  OFFLOAD for (long i = 0; i < cells; i++) out[i] = CELL(k);
 #define FOUR(k) KERNEL(k) KERNEL((k) + 1) KERNEL((k) + 2) KERNEL((k) + 3)
 
 static void step_on_device(unsigned *fields, long cells, long step) {

@@ -12,6 +12,7 @@
   F(offload_policy, __kmpc_get_target_offload, int, void)                                          \
   F(default_device, omp_get_default_device, int, void)                                             \
   F(stack_bytes, kmp_get_stacksize_s, size_t, void)                                                \
+  F(can_cancel, omp_get_cancellation, int, void)                                                   \
   F(level, omp_get_level, int, void)                                                               \
   F(team_size, omp_get_num_threads, int, void)                                                     \
   F(in_explicit_task, omp_in_explicit_task, int, void)                                             \

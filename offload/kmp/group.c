@@ -2,6 +2,7 @@
 
 #include "base/thread.h"
 #include "kmp/bridge.h"
+#include "kmp/waits.h"
 #include "trace/clock.h"
 
 enum { HAS_KEEPER = 1, HAS_WAITER = 2, ORPHAN = 4 };
@@ -101,10 +102,15 @@ static int32_t keep(int32_t gtid, kmp_task *task) {
   return 0;
 }
 
-/* Cancellation skips the routine but not the destructor. */
+/* Cancellation skips the routine but not the destructor. A discarded task cannot yield, so other
+ * threads must run what the orphans wait for. */
 static int32_t keep_if_cancelled(int32_t gtid, kmp_task *task) {
+  (void)gtid;
   struct keeper *keeper = (struct keeper *)task;
-  while (!keeper->relieved && !try_to_leave(gtid, keeper)) {
+  size_t state = HAS_KEEPER;
+  while (!keeper->relieved && !atomic_compare_exchange_strong(&keeper->group->state, &state, 0)) {
+    state = HAS_KEEPER;
+    sched_yield();
   }
   return 0;
 }
@@ -121,9 +127,12 @@ static void submit_keeper(int32_t gtid, struct group *group) {
 
 void group_adopt_orphan(int32_t gtid, struct frame *ending) {
   struct group *group = ending->group ? ending->group : make_group_of_region();
-  /* Each scope is bounded, but a producer may also run ahead by making many. */
-  if (atomic_load(&group->state) / ORPHAN >= MOST_ORPHANS && !scope_holds(ending->scope)) {
-    scope_wait_for_span(ending->scope, SPAN_ALL);
+  /* Each scope is bounded, but a producer may also run ahead by making many. And a keeper that may
+   * be cancelled is best avoided, unless the scope could be waiting for a later event. */
+  bool held = scope_holds(ending->scope);
+  if (held ? !ending->alone && (!ending->has_detached || !ending->is_explicit) && llvm.can_cancel()
+           : atomic_load(&group->state) / ORPHAN >= MOST_ORPHANS) {
+    wait_for_scope(gtid, ending);
     scope_dispose(ending->scope);
     return;
   }

@@ -16,6 +16,10 @@ static void wait_for_span(int32_t gtid, struct frame *frame, span nodes) {
     scope_wait_for_span(frame->scope, nodes);
 }
 
+void wait_for_scope(int32_t gtid, struct frame *frame) {
+  wait_for_span(gtid, frame, SPAN_ALL);
+}
+
 int32_t front_taskwait(const kmp_ident *where, int32_t gtid) {
   struct frame *frame = frame_current(gtid);
   int32_t result = llvm.taskwait(where, gtid);

@@ -4,6 +4,8 @@
 
 #include "kmp/frame.h"
 
+/* Waits for all of the task's own nodes. */
+void wait_for_scope(int32_t gtid, struct frame *frame);
 /* What must precede libomp's own wait at a barrier or at the end of an implicit task. */
 void wait_as_barrier(int32_t gtid, struct frame *frame);
 /* Waits for the siblings that a task with these dependences would follow. */

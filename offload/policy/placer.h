@@ -32,7 +32,8 @@ static inline int chained_lane(const struct device *device, enum stream_role rol
   struct stream *const *lanes = device->lanes[role];
   TOKENS_FOREACH (predecessor, predecessors)
     for (unsigned lane = 0; lane < device->lane_count; lane++)
-      if (lanes[lane] == predecessor->stream && lanes[lane]->reserved == predecessor->position)
+      if (lanes[lane] && lanes[lane] == predecessor->stream &&
+          lanes[lane]->reserved == predecessor->position)
         return (int)lane;
   TOKENS_FOREACH (predecessor, predecessors) {
     const struct device *peer = predecessor->stream->device;
