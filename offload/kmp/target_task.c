@@ -174,6 +174,12 @@ void deferral_submit(const struct deferral *deferral, operation *op) {
     submit_as_host_task(deferral, op);
     return;
   }
+  /* A host task of a team of one updates the original too, and waits only for what has been issued.
+   */
+  if (op->joins_reduction && deferral->frame->alone && !deferral->frame->has_detached) {
+    deferral_issue(deferral, op);
+    return;
+  }
   op->deferred = true;
   bridge_to_device(deferral->gtid, deferral->frame, op, deferral->dependences);
   if (deferral->frame->scope)
@@ -189,8 +195,10 @@ void deferral_issue(const struct deferral *deferral, operation *op) {
   else if (dependences.count)
     llvm.wait_deps(&nowhere, deferral->gtid, (int32_t)dependences.count, bridge_copy(dependences),
                    0, NULL);
+  uint64_t next = scope_next_sequence(frame->scope);
   scope_submit(&frame->scope, op, dependences);
-  scope_wait_until_newest_issued(frame->scope);
+  if (scope_next_sequence(frame->scope) != next) /* else it has completed without a node */
+    scope_wait_until_newest_issued(frame->scope);
   if (frame->scope)
     wait_if_far_ahead(deferral->gtid, frame);
 }

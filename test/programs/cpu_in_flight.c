@@ -95,6 +95,25 @@ CASE(a_later_member_of_a_mutex_set_may_release_an_earlier_one) {
   CHECK_EQ(sum, 2);
 }
 
+CASE(a_host_reduction_waits_for_a_kernel_that_is_yet_to_be_issued) {
+  int sum = 0, link = 0;
+#pragma omp taskgroup task_reduction(+ : sum)
+  {
+    /* Its copy back keeps the kernel on the other device from being issued. */
+#pragma omp target nowait device(0) map(link) depend(out : link)
+    link++, usleep(NAP);
+#pragma omp target nowait device(1) in_reduction(+ : sum) depend(in : link)
+    sum += 10;
+#pragma omp task in_reduction(+ : sum)
+    {
+      int before = *(volatile int *)&sum;
+      usleep(4 * NAP);
+      sum = before + 1;
+    }
+  }
+  CHECK_EQ(sum, 11);
+}
+
 static long peak_mebibytes(void) {
   struct rusage usage;
   getrusage(RUSAGE_SELF, &usage);
