@@ -1,32 +1,36 @@
-cmake_minimum_required(VERSION 3.20)
+cmake_minimum_required(VERSION 3.21)
 project(Sluice VERSION 0.1.0 LANGUAGES C
   DESCRIPTION "An OpenMP offload runtime that hands dependences to the device")
+list(PREPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 
-if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
-  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+  endif()
+  option(BUILD_TESTING "Build the tests and benchmarks" ON)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+else()
+  set(BUILD_TESTING OFF)
+  include(Subproject)
 endif()
-option(BUILD_TESTING "Build the tests and benchmarks" ON)
+option(SLUICE_INSTALL "Make install rules for Sluice" ${PROJECT_IS_TOP_LEVEL})
 option(SLUICE_WERROR "Treat warnings as errors" OFF)
 set(SLUICE_TOOLCHAIN "${PROJECT_SOURCE_DIR}/.toolchain" CACHE PATH
   "Where scripts/setup unpacked what it could not install")
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS ON)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes $<$<BOOL:${SLUICE_WERROR}>:-Werror>)
-include_directories(include)
+include_directories(BEFORE include)
 
-# build/lib holds only what programs link or load by name. Everything else is in build/lib/sluice.
-set(SLUICE_BIN_DIR "${PROJECT_BINARY_DIR}/bin")
-set(SLUICE_LIB_DIR "${PROJECT_BINARY_DIR}/lib")
-set(SLUICE_PRIVATE_DIR "${SLUICE_LIB_DIR}/sluice")
-
-list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
+include(Layout)
 find_package(Threads REQUIRED)
+find_package(LLVMLibomp REQUIRED)
 find_path(CUDA_INCLUDE_DIR cuda.h
   HINTS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda /opt/cuda "${SLUICE_TOOLCHAIN}/cuda"
   PATH_SUFFIXES include targets/x86_64-linux/include)
@@ -36,8 +40,7 @@ add_subdirectory(depgraph)
 add_subdirectory(offload)
 add_subdirectory(plugins)
 add_subdirectory(tools)
-
-install(FILES include/sluice/policy.h DESTINATION include/sluice COMPONENT headers)
+add_subdirectory(packaging)
 
 if(BUILD_TESTING)
   enable_testing()

@@ -1,10 +1,9 @@
-# A plugin is build/lib/sluice/plugin-NAME.so.
+# A plugin is lib/sluice/plugin-NAME.so.
 function(sluice_add_plugin name)
   add_library(plugin-${name} MODULE ${ARGN})
-  set_target_properties(plugin-${name} PROPERTIES
-    PREFIX "" LIBRARY_OUTPUT_DIRECTORY "${SLUICE_PRIVATE_DIR}")
+  set_target_properties(plugin-${name} PROPERTIES PREFIX "")
+  sluice_ship(plugin-${name} lib/sluice)
   target_link_libraries(plugin-${name} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
-  add_dependencies(sluice-pair plugin-${name})
 endfunction()
 
 add_subdirectory(common)

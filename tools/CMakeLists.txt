@@ -1,6 +1,6 @@
 add_executable(sluice-command main.c layout.c options.c runtime.c run.c info.c)
-set_target_properties(sluice-command PROPERTIES
-  OUTPUT_NAME sluice RUNTIME_OUTPUT_DIRECTORY "${SLUICE_BIN_DIR}")
+set_target_properties(sluice-command PROPERTIES OUTPUT_NAME sluice)
+sluice_ship(sluice-command bin)
 target_compile_definitions(sluice-command PRIVATE SLUICE_VERSION="${PROJECT_VERSION}")
 target_include_directories(sluice-command PRIVATE .)
 target_link_libraries(sluice-command PRIVATE ${CMAKE_DL_LIBS} m)
