@@ -21,11 +21,10 @@ static bool is_initialised(const struct item *item) {
 
 /* Returns the new size of the block. Each copy is as aligned as its original. */
 static size_t lay_out_private(plan *planned, size_t bytes, bool initialised) {
-  enum { MOST_ALIGNMENT = 256 };
   VECTOR_FOREACH (item, &planned->items) {
     if (!(item->type & TGT_MAP_PRIVATE) || is_initialised(item) != initialised)
       continue;
-    uintptr_t address_bits = private_original(item) | MOST_ALIGNMENT;
+    uintptr_t address_bits = private_original(item) | POOL_ALIGNMENT;
     item->private_offset = roundup(bytes, address_bits & -address_bits);
     bytes = item->private_offset + item->bytes;
   }
@@ -44,7 +43,8 @@ static sluice_status plan_private(plan *planned) {
   planned->freed_bytes += planned->private_block->bytes;
   if (!initialised_bytes)
     return SLUICE_OK;
-  size_t packed = plan_write(planned, planned->private_block->address, NULL, initialised_bytes);
+  size_t packed =
+      plan_write(planned, NULL, planned->private_block->address, NULL, initialised_bytes);
   VECTOR_FOREACH (item, &planned->items) {
     if (!(item->type & TGT_MAP_PRIVATE) || !is_initialised(item))
       continue;
@@ -73,14 +73,14 @@ static void redirect_capture(plan *planned, const struct item *capture) {
   VECTOR_FOREACH (item, &planned->items)
     if ((item->type & TGT_MAP_PRIVATE) && capture->base - item->begin < item->bytes)
       field = private_address(planned, item, capture->base);
-  const struct mapping *closure = field ? NULL : plan_use(planned, capture->base, sizeof field);
+  struct mapping *closure = field ? NULL : plan_use(planned, capture->base, sizeof field);
   if (closure) {
     field = mapping_translate(closure, capture->base);
     planned->overwrites |= !closure->draft.created;
   }
   char *device_value = mapping_translate(captured, capture->begin);
   if (field)
-    plan_write(planned, field, &device_value, sizeof device_value);
+    plan_write(planned, closure, field, &device_value, sizeof device_value);
 }
 
 static void add_parameter(plan *planned, const struct item *item) {

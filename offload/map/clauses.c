@@ -52,11 +52,9 @@ static sluice_status create(plan *planned, struct item *item, size_t padding,
   struct device *device = planned->operation->device;
   if ((ptrdiff_t)item->bytes < 0)
     return fail(SLUICE_INVALID, "%s has a negative length", describe_item(item).text);
-  size_t bytes = padding + item->bytes;
-  struct block *block =
-      planned->stream ? pool_take_cooling(&device->memory, bytes, planned->stream) : NULL;
-  planned->recycled_bytes += block ? block->bytes : 0;
-  sluice_status status = block ? SLUICE_OK : pool_take(&device->memory, bytes, &block);
+  struct block *block;
+  sluice_status status = plan_storage(planned, origin == MAPPED_BY_CLAUSE ? item : NULL,
+                                      padding + item->bytes, &block);
   if (status == SLUICE_NO_MEMORY)
     return fail(status, "device %d is out of memory for %s (%s); map less at a time",
                 device->descriptor.number, describe_item(item).text, failure_cause());
@@ -98,14 +96,13 @@ static bool extends(const struct item *item, const struct mapping *found) {
 }
 
 static sluice_status enter_absent(plan *planned, struct item *item) {
-  enum { BLOCK_ALIGNMENT = 256 };
   SLUICE_TRY(plan_absent(planned, item));
   if (!item->bytes || stays_on_host(planned, item->type))
     return SLUICE_OK;
   uintptr_t base = plan_host_base(planned, item);
   bool has_members =
       item + 1 < planned->items.items + planned->items.count && TGT_MAP_MEMBER_OF(item[1].type);
-  size_t padding = has_members ? (item->begin - base) % BLOCK_ALIGNMENT : 0;
+  size_t padding = has_members ? (item->begin - base) % POOL_ALIGNMENT : 0;
   SLUICE_TRY(create(planned, item, padding, MAPPED_BY_CLAUSE));
   item->mapping->base = base;
   return SLUICE_OK;

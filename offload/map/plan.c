@@ -70,7 +70,7 @@ static void reset(plan *planned) {
   planned->created.count = planned->ended.count = planned->reused.count = 0;
   planned->overwrites = planned->reads_pointers = false;
   planned->unarrived.stream = NULL;
-  planned->private_block = NULL;
+  planned->private_block = planned->bundles[0].whole = planned->bundles[1].whole = NULL;
   planned->freed_bytes = planned->recycled_bytes = 0;
 }
 

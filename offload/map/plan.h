@@ -32,6 +32,7 @@ struct transfer {
 
   /* Set by the scheduler. */
   bool pinned;
+  uint32_t batch;               /* its phase's batch, counting from 1; 0 if it is copied alone */
   char *through;                /* what the device reads or writes in place of `host` */
   struct block *staging;        /* owned by this transfer */
   struct writeback *forwarding; /* whose staging buffer it reads */
@@ -48,6 +49,11 @@ typedef VECTOR(struct transfer) transfers;
 struct new_attachment {
   struct mapping *holder;
   struct attachment attachment;
+};
+
+struct bundle {
+  struct block *whole;
+  size_t used;
 };
 
 typedef struct plan {
@@ -75,8 +81,9 @@ typedef struct plan {
   VECTOR(struct new_attachment) attachments;
   transfers created, ended, reused; /* for observers; no copy is meant */
   struct block *private_block;
-  size_t freed_bytes;    /* that stay allocated until its last step has completed */
-  size_t recycled_bytes; /* of those, taken over from earlier work on `stream` */
+  struct bundle bundles[2]; /* see storage.c */
+  size_t freed_bytes;       /* that stay allocated until its last step has completed */
+  size_t recycled_bytes;    /* of those, taken over from earlier work on `stream` */
 
   struct {
     uint64_t task, target_task, target, id;

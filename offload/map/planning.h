@@ -12,8 +12,10 @@ void plan_copy_in(plan *planned, struct mapping *mapping, uintptr_t begin, size_
                   const char *name);
 void plan_copy_out(plan *planned, struct mapping *mapping, uintptr_t begin, size_t bytes,
                    const char *name);
-/* Writes bytes that are read now. Returns their offset in the literals. Null bytes are zeros. */
-size_t plan_write(plan *planned, char *device, const void *bytes, size_t count);
+/* Writes bytes that are read now, into `holder` if that is not null. Returns their offset in the
+ * literals. Null bytes are zeros. */
+size_t plan_write(plan *planned, struct mapping *holder, char *device, const void *bytes,
+                  size_t count);
 void plan_box(plan *planned, const struct box *given, struct mapping *mapping, const char *name);
 /* Leaves the outbound transfers ascending. Only rows may overlap. */
 void plan_merge_outbound(plan *planned);
@@ -22,6 +24,10 @@ void plan_merge_outbound(plan *planned);
 void plan_touch(plan *planned, struct mapping *mapping);
 /* The mapping that holds the range, now in use by the plan; or null. */
 struct mapping *plan_use(plan *planned, uintptr_t begin, size_t bytes);
+
+/* storage.c. `listed` is null for storage that no item of the plan stands for. */
+SLUICE_MUST_CHECK sluice_status plan_storage(plan *planned, const struct item *listed, size_t bytes,
+                                             struct block **taken);
 
 /* clauses.c */
 SLUICE_MUST_CHECK sluice_status plan_entry(plan *planned);

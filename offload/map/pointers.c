@@ -35,7 +35,8 @@ static void attach(plan *planned, struct mapping *holder, uintptr_t pointer, siz
       tokens_add_all(&planned->fills, &holder->users);
   }
   note_host_read(planned, pointer, bytes);
-  size_t written = plan_write(planned, mapping_translate(holder, pointer), (void *)pointer, bytes);
+  size_t written =
+      plan_write(planned, holder, mapping_translate(holder, pointer), (void *)pointer, bytes);
   memcpy(planned->literals.items + written, &device_value, sizeof device_value);
   planned->overwrites |= !holder->draft.created;
   holder->draft.filled = holder->may_hold_attachments = true;

@@ -44,8 +44,8 @@ void plan_copy_in(plan *planned, struct mapping *mapping, uintptr_t begin, size_
   planned->overwrites |= !mapping->draft.created;
   /* The copy has put host values into attached pointers. */
   ATTACHMENTS_FOREACH (attached, mapping, begin, begin + bytes) {
-    plan_write(planned, mapping_translate(mapping, attached->pointer), &attached->device_value,
-               sizeof attached->device_value);
+    plan_write(planned, mapping, mapping_translate(mapping, attached->pointer),
+               &attached->device_value, sizeof attached->device_value);
     mapping->draft.filled = true;
   }
 }
@@ -55,12 +55,14 @@ void plan_copy_out(plan *planned, struct mapping *mapping, uintptr_t begin, size
   add_mapped(&planned->outbound, mapping, begin, bytes, name);
 }
 
-static void add_literal(plan *planned, size_t offset, char *device, size_t bytes) {
-  *VECTOR_PUSH(&planned->inbound) =
-      (struct transfer){.host = (char *)offset, .device = device, .bytes = bytes, .literal = true};
+static void add_literal(plan *planned, size_t offset, struct mapping *holder, char *device,
+                        size_t bytes) {
+  *VECTOR_PUSH(&planned->inbound) = (struct transfer){
+      .host = (char *)offset, .device = device, .bytes = bytes, .literal = true, .mapping = holder};
 }
 
-size_t plan_write(plan *planned, char *device, const void *bytes, size_t count) {
+size_t plan_write(plan *planned, struct mapping *holder, char *device, const void *bytes,
+                  size_t count) {
   size_t offset = planned->literals.count;
   planned->literals.count += count;
   VECTOR_RESERVE(&planned->literals, planned->literals.count);
@@ -68,17 +70,17 @@ size_t plan_write(plan *planned, char *device, const void *bytes, size_t count) 
     memcpy(planned->literals.items + offset, bytes, count);
   else
     memset(planned->literals.items + offset, 0, count);
-  add_literal(planned, offset, device, count);
+  add_literal(planned, offset, holder, device, count);
   return offset;
 }
 
 /* One tile of the value is copied over and over. */
 static void fill(plan *planned, const struct box *box) {
   size_t tile_bytes = MIN(box->run_bytes, (size_t)1 << 20);
-  size_t tile = plan_write(planned, box->to, NULL, tile_bytes);
+  size_t tile = plan_write(planned, NULL, box->to, NULL, tile_bytes);
   memset(planned->literals.items + tile, box->value, tile_bytes);
   for (size_t done = tile_bytes; done < box->run_bytes; done += tile_bytes)
-    add_literal(planned, tile, box->to + done, MIN(tile_bytes, box->run_bytes - done));
+    add_literal(planned, tile, NULL, box->to + done, MIN(tile_bytes, box->run_bytes - done));
 }
 
 static void add_run(plan *planned, const struct box *box, char *to, char *from,

@@ -10,7 +10,7 @@
 #define MIB ((size_t)1 << 20)
 
 /* Sizes go up by 256 bytes to 1 KiB, then in four steps per doubling, then by whole pages. */
-#define GRAIN ((size_t)256)
+#define GRAIN ((size_t)POOL_ALIGNMENT)
 #define LARGEST_CLASSED (32 * MIB)
 #define LARGE_PAGE (2 * MIB)
 enum { HUGE_CLASS = POOL_SIZE_CLASSES - 1 };
@@ -102,6 +102,19 @@ struct block *pool_take_cooling(struct pool *pool, size_t bytes, struct stream *
   return newest;
 }
 
+struct block *pool_slice(struct block *whole, size_t offset, size_t bytes) {
+  struct pool *pool = whole->pool;
+  struct block *slice = pool->spare_slices;
+  if (slice)
+    pool->spare_slices = slice->next_free;
+  else
+    slice = heap_zeroed(sizeof *slice);
+  *slice = (struct block){
+      .address = whole->address + offset, .bytes = bytes, .pool = pool, .whole = whole};
+  whole->slices++;
+  return slice;
+}
+
 static void to_driver(struct block *block) {
   struct device *device = block->pool->device;
   device->plugin->release(device->native, block->pool->kind, block->address);
@@ -122,6 +135,13 @@ void pool_trim(struct pool *pool) {
 
 static void make_idle(struct block *block) {
   struct pool *pool = block->pool;
+  if (block->whole) {
+    block->next_free = pool->spare_slices;
+    pool->spare_slices = block;
+    block = block->whole;
+    if (--block->slices)
+      return;
+  }
   size_t bytes = block->bytes;
   if (bytes > LARGEST_CARVED) {
     if (bytes > pool->most_idle_bytes) {

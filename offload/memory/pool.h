@@ -9,10 +9,14 @@
 
 struct device;
 
+enum { POOL_ALIGNMENT = 256 };
+
 struct block {
-  char *address; /* aligned to 256 bytes */
+  char *address; /* aligned to POOL_ALIGNMENT, unless it is a slice */
   size_t bytes;
   struct pool *pool;
+  struct block *whole;  /* if it is a slice */
+  size_t slices;        /* of it, that have not become idle */
   uint64_t cools_until; /* a position on the stream whose list it is in */
   STAILQ_ENTRY(block) in_cooling;
   struct block *next_free;
@@ -26,7 +30,7 @@ struct pool {
   size_t idle_bytes, most_idle_bytes; /* in blocks that could go back to the driver */
   char *slab;                         /* the unused rest of the newest one */
   size_t slab_bytes;
-  struct block *free[POOL_SIZE_CLASSES];
+  struct block *free[POOL_SIZE_CLASSES], *spare_slices;
 };
 
 /* Straight from the driver. Pinned memory lies near the device. */
@@ -37,6 +41,8 @@ void pool_init(struct pool *pool, struct device *device, sluice_memory kind);
 SLUICE_MUST_CHECK sluice_status pool_take(struct pool *pool, size_t bytes, struct block **taken);
 /* A block that is still cooling on the stream, for use further down that same stream; or null. */
 struct block *pool_take_cooling(struct pool *pool, size_t bytes, struct stream *stream);
+/* Part of a block, with a life of its own. The whole is returned along with its last slice. */
+struct block *pool_slice(struct block *whole, size_t offset, size_t bytes);
 /* The block is reused only after `last_use` has completed. */
 void pool_return(struct block *block, token last_use);
 /* Moves the device's blocks whose last use has completed back into their pools. */

@@ -27,10 +27,6 @@ static bool is_pinned(const operation *op, const struct transfer *transfer) {
                                                                   transfer_host_extent(transfer))));
 }
 
-static bool in_stream_order(const struct device *device, const struct transfer *transfer) {
-  return device->info.copies_pageable || transfer->pinned;
-}
-
 static bool would_stall(const operation *op, const struct transfer *transfer) {
   return op->deferred && transfer->bytes <= LARGEST_STAGED &&
          !in_stream_order(op->device, transfer);
@@ -128,19 +124,40 @@ static sluice_status take(struct device *device, size_t bytes, struct block **st
   return SLUICE_OK;
 }
 
+static sluice_status take_for_member(struct device *device, struct batch *batch,
+                                     struct transfer *member) {
+  size_t offset = member->device - batch->device;
+  if (batch->forwards) {
+    batch->through = forwarded_source(member) - offset;
+    return SLUICE_OK;
+  }
+  if (!batch->staging)
+    SLUICE_TRY(take(device, batch->bytes, &batch->staging));
+  batch->through = batch->staging->address;
+  member->staging = pool_slice(batch->staging, offset, member->bytes);
+  return SLUICE_OK;
+}
+
 sluice_status take_staging(schedule *scheduled) {
   plan *planned = &scheduled->plan;
   const operation *op = planned->operation;
-  if (!scheduled->staged_bytes)
+  const struct phase *in = &scheduled->phases[PHASE_IN], *out = &scheduled->phases[PHASE_OUT];
+  if (!scheduled->staged_bytes && !in->merged && !out->merged)
     return SLUICE_OK;
   if (op->deferred && planned->literals.count)
     SLUICE_TRY(take(op->device, planned->literals.count, &scheduled->literals));
-  VECTOR_FOREACH (transfer, &planned->inbound)
-    if (!transfer->literal && !transfer->forwarding && would_stall(op, transfer))
+  VECTOR_FOREACH (transfer, &planned->inbound) {
+    if (transfer->batch)
+      SLUICE_TRY(take_for_member(op->device, batch_of(in, transfer), transfer));
+    else if (!transfer->literal && !transfer->forwarding && would_stall(op, transfer))
       SLUICE_TRY(take(op->device, transfer->bytes, &transfer->staging));
-  VECTOR_FOREACH (transfer, &planned->outbound)
-    if (stages_outbound(op, transfer))
+  }
+  VECTOR_FOREACH (transfer, &planned->outbound) {
+    if (transfer->batch)
+      SLUICE_TRY(take_for_member(op->device, batch_of(out, transfer), transfer));
+    else if (stages_outbound(op, transfer))
       SLUICE_TRY(take(op->device, transfer->bytes, &transfer->staging));
+  }
   return SLUICE_OK;
 }
 
@@ -174,9 +191,8 @@ void commit_host_accesses(schedule *scheduled) {
   }
   VECTOR_FOREACH (transfer, &planned->inbound) {
     if (transfer->forwarding) {
-      struct writeback *source = transfer->forwarding;
-      transfer->through = source->staging->address + (transfer->host - source->to.begin);
-      source->forwarded = last_inbound;
+      transfer->through = forwarded_source(transfer);
+      transfer->forwarding->forwarded = last_inbound;
     } else if (transfer->staging) {
       transfer->through = transfer->staging->address;
       pool_return(transfer->staging, last_inbound);
@@ -199,6 +215,9 @@ void commit_host_accesses(schedule *scheduled) {
 }
 
 const void *stage_inbound(const schedule *scheduled, const struct transfer *transfer) {
+  if (transfer->literal && transfer->batch)
+    return memcpy(transfer->through, scheduled->plan.literals.items + begin_of(transfer),
+                  transfer->bytes);
   if (transfer->literal)
     return scheduled->literals_through + begin_of(transfer);
   size_t row_bytes = transfer->rows ? transfer->bytes / transfer->rows : transfer->bytes;

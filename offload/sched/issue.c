@@ -21,8 +21,11 @@ static void free_workspaces(void) {
   for (struct workspace *workspace = outermost, *inner; workspace; workspace = inner) {
     inner = workspace->inner;
     plan_free(&workspace->schedule.plan);
-    for (int i = 0; i < PHASES; i++)
+    for (int i = 0; i < PHASES; i++) {
       tokens_free(&workspace->schedule.phases[i].waits);
+      free(workspace->schedule.phases[i].batches.items);
+    }
+    free((void *)workspace->schedule.by_device.items);
     free(workspace);
   }
   outermost = NULL;
@@ -122,6 +125,8 @@ static sluice_status prepare(schedule *scheduled, const token_set *predecessors,
     *result = (issued){.outcome = ISSUE_CROWDED, .token = obstacle};
     return SLUICE_OK;
   }
+  if (!op->device->info.copies_pageable)
+    merge_transfers(scheduled);
   SLUICE_TRY(take_staging(scheduled));
   return choose_streams(scheduled, predecessors);
 }
@@ -145,8 +150,8 @@ static sluice_status try_to_reserve(schedule *scheduled, const token_set *predec
   *result = (issued){.outcome = ISSUE_QUEUED};
   scheduled->literals = NULL;
   scheduled->lands = false;
-  for (int i = 0; i < PHASES; i++)
-    scheduled->phases[i].waits.count = 0;
+  for (struct phase *phase = scheduled->phases; phase < scheduled->phases + PHASES; phase++)
+    phase->merged = phase->batches.count = phase->waits.count = 0;
 
   lock(&device->lock);
   if (atomic_load_explicit(&device->writebacks.count, memory_order_relaxed))

@@ -7,9 +7,19 @@
 
 enum phase_name { PHASE_IN, PHASE_MAIN, PHASE_OUT, PHASES };
 
+/* Several transfers as one copy. See merge.c. */
+struct batch {
+  char *device, *through;
+  size_t bytes;
+  bool forwards;         /* its members are all read from one earlier batch's staging buffer */
+  struct block *staging; /* otherwise; its members own slices of it */
+};
+
 /* Consecutive positions on one stream. */
 struct phase {
   size_t steps; /* 0: the phase is left out */
+  VECTOR(struct batch) batches;
+  size_t merged; /* the steps that they save */
   struct stream *stream;
   uint64_t first;
   token_set waits;
@@ -29,7 +39,13 @@ typedef struct schedule {
   const char *literals_through;
   size_t staged_bytes;
   bool lands; /* it has a staged write-back */
+
+  VECTOR(struct transfer *) by_device; /* merge.c's scratch */
 } schedule;
+
+/* merge.c, after order_host_accesses */
+
+void merge_transfers(schedule *scheduled);
 
 /* host_memory.c. All but the last need the device's lock. */
 
@@ -58,6 +74,19 @@ static inline size_t total_bytes(const transfers *list) {
   VECTOR_FOREACH (transfer, list)
     bytes += transfer->bytes;
   return bytes;
+}
+
+static inline bool in_stream_order(const struct device *device, const struct transfer *transfer) {
+  return device->info.copies_pageable || transfer->pinned;
+}
+
+static inline char *forwarded_source(const struct transfer *transfer) {
+  const struct writeback *source = transfer->forwarding;
+  return source->staging->address + (transfer->host - source->to.begin);
+}
+
+static inline struct batch *batch_of(const struct phase *phase, const struct transfer *member) {
+  return &phase->batches.items[member->batch - 1];
 }
 
 static inline token phase_end(const struct phase *phase) {

@@ -61,10 +61,10 @@ static void count_steps(schedule *scheduled, const token_set *predecessors) {
   const plan *planned = &scheduled->plan;
   enum construct_kind kind = planned->operation->construct.kind;
   struct phase *phases = scheduled->phases;
-  phases[PHASE_IN].steps = planned->inbound.count;
+  phases[PHASE_IN].steps = planned->inbound.count - phases[PHASE_IN].merged;
   phases[PHASE_MAIN].steps =
       kind == CONSTRUCT_TARGET || kind == CONSTRUCT_INTEROP ? 1 : planned->across.count;
-  phases[PHASE_OUT].steps = planned->outbound.count;
+  phases[PHASE_OUT].steps = planned->outbound.count - phases[PHASE_OUT].merged;
   bool empty = !phases[PHASE_IN].steps && !phases[PHASE_MAIN].steps && !phases[PHASE_OUT].steps;
   if (empty && (planned->fills.count || planned->last_users.count || any_unfinished(predecessors)))
     phases[PHASE_OUT].steps = 1;

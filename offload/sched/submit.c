@@ -27,16 +27,32 @@ static size_t host_pitch(const struct transfer *transfer) {
                                              : transfer->host_pitch;
 }
 
-static sluice_status submit_inbound(const schedule *scheduled, const struct phase *phase) {
-  VECTOR_FOREACH (transfer, &scheduled->plan.inbound)
-    SLUICE_TRY(copy(phase, (sluice_copy){.direction = SLUICE_TO_DEVICE,
-                                         .to = transfer->device,
-                                         .from = stage_inbound(scheduled, transfer),
-                                         .bytes = transfer->bytes,
-                                         .rows = transfer->rows,
-                                         .to_pitch = transfer->device_pitch,
-                                         .from_pitch = host_pitch(transfer)}));
+static sluice_status submit_batches_in(const struct phase *phase, bool forwarding) {
+  VECTOR_FOREACH (batch, &phase->batches)
+    if (batch->forwards == forwarding)
+      SLUICE_TRY(copy(phase, (sluice_copy){.direction = SLUICE_TO_DEVICE,
+                                           .to = batch->device,
+                                           .from = batch->through,
+                                           .bytes = batch->bytes}));
   return SLUICE_OK;
+}
+
+/* Where transfers overlap they carry the same data, except that a literal overrides it. So batches
+ * that cannot hold literals go first, and the others last. */
+static sluice_status submit_inbound(const schedule *scheduled, const struct phase *phase) {
+  SLUICE_TRY(submit_batches_in(phase, true));
+  VECTOR_FOREACH (transfer, &scheduled->plan.inbound) {
+    const void *source = stage_inbound(scheduled, transfer);
+    if (!transfer->batch)
+      SLUICE_TRY(copy(phase, (sluice_copy){.direction = SLUICE_TO_DEVICE,
+                                           .to = transfer->device,
+                                           .from = source,
+                                           .bytes = transfer->bytes,
+                                           .rows = transfer->rows,
+                                           .to_pitch = transfer->device_pitch,
+                                           .from_pitch = host_pitch(transfer)}));
+  }
+  return submit_batches_in(phase, false);
 }
 
 static sluice_status submit_main(const schedule *scheduled, const struct phase *phase) {
@@ -59,15 +75,21 @@ static sluice_status submit_main(const schedule *scheduled, const struct phase *
 }
 
 static sluice_status submit_outbound(const schedule *scheduled, const struct phase *phase) {
+  VECTOR_FOREACH (batch, &phase->batches)
+    SLUICE_TRY(copy(phase, (sluice_copy){.direction = SLUICE_TO_HOST,
+                                         .to = batch->through,
+                                         .from = batch->device,
+                                         .bytes = batch->bytes}));
   VECTOR_FOREACH (transfer, &scheduled->plan.outbound)
-    SLUICE_TRY(
-        copy(phase, (sluice_copy){.direction = SLUICE_TO_HOST,
-                                  .to = transfer->through ? transfer->through : transfer->host,
-                                  .from = transfer->device,
-                                  .bytes = transfer->bytes,
-                                  .rows = transfer->rows,
-                                  .to_pitch = host_pitch(transfer),
-                                  .from_pitch = transfer->device_pitch}));
+    if (!transfer->batch)
+      SLUICE_TRY(
+          copy(phase, (sluice_copy){.direction = SLUICE_TO_HOST,
+                                    .to = transfer->through ? transfer->through : transfer->host,
+                                    .from = transfer->device,
+                                    .bytes = transfer->bytes,
+                                    .rows = transfer->rows,
+                                    .to_pitch = host_pitch(transfer),
+                                    .from_pitch = transfer->device_pitch}));
   return scheduled->plan.outbound.count ? SLUICE_OK : empty_step(phase);
 }
 

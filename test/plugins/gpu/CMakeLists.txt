@@ -28,7 +28,7 @@ foreach(flavour IN LISTS gpu_flavours)
     "LLVM=${baseline}")
   # A chain of 20 is all queued when its kernel fails, and one of 10000 is still being submitted.
   foreach(check llvm same-as-llvm "waits chain" "waits wavefront" "waits factorisation" overlap
-      steady-state "fault 20" "fault 10000" out-of-memory ${${flavour}_checks})
+      steady-state merged-copies "fault 20" "fault 10000" out-of-memory ${${flavour}_checks})
     separate_arguments(words UNIX_COMMAND "${check}")
     list(SUBLIST words 0 2 name)
     string(JOIN / name plugins traffic ${flavour} ${name})

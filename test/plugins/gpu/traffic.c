@@ -144,6 +144,37 @@ static void columns(void) {
       errx(1, "row %d is wrong", i);
 }
 
+/* Each kernel needs what the one before it has copied back. */
+static void scalars(int kernels) {
+  int a = 1, b = 2, c = 3, d = 4, step = 5, last = 0, expected_a = a;
+  for (int i = 0; i < kernels; i++) {
+    expected_a += 9 + 3 * i + step;
+#pragma omp target nowait map(tofrom : a, b, c, d) map(to : step) map(from : last) depend(inout : a)
+    last = a += b++ + c++ + d++ + step;
+  }
+#pragma omp taskwait
+  if (a != expected_a || last != a || d != 4 + kernels)
+    errx(3, "the scalars are wrong");
+}
+
+typedef struct row {
+  unsigned *cells;
+  int length;
+} row;
+#pragma omp declare mapper(row r) map(r, r.cells[0 : r.length])
+
+static void rows(void) {
+  row all[MAX_SIDE];
+  for (int i = 0; i < MAX_SIDE; i++)
+    all[i] = (row){grid[i], 1 + i / 2};
+#pragma omp target map(tofrom : all[0 : MAX_SIDE])
+  for (int i = 0; i < MAX_SIDE; i++)
+    all[i].cells[all[i].length - 1] = i;
+  for (int i = 0; i < MAX_SIDE; i++)
+    if (all[i].cells != grid[i] || grid[i][i / 2] != (unsigned)i)
+      errx(3, "row %d is wrong", i);
+}
+
 int main(int argc, char **argv) {
   const char *pattern = argc > 1 ? argv[1] : "";
   int count = argc > 2 ? (int)strtol(argv[2], NULL, 10) : 1;
@@ -161,6 +192,10 @@ int main(int argc, char **argv) {
     steady(count);
   else if (strcmp(pattern, "columns") == 0)
     columns();
+  else if (strcmp(pattern, "scalars") == 0)
+    scalars(count);
+  else if (strcmp(pattern, "rows") == 0)
+    rows();
   else if (strcmp(pattern, "oversized") == 0)
     oversized();
   else
