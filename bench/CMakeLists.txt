@@ -6,23 +6,21 @@
 configure_file(workloads.json workloads.json COPYONLY)
 
 file(GLOB bench_headers *.h problems/*.h)
-set(offload_programs alternation blocking chain cholesky graphs hydro independent map mappings nested pipeline solver startup
-  stencil teams threads transfers wavefront)
+file(GLOB sources CONFIGURE_DEPENDS *.c *.cpp)
 
 foreach(flavour IN LISTS SLUICE_FLAVOURS)
   add_custom_target(bench-${flavour})
-  set(programs ${offload_programs})
-  if(flavour MATCHES "^cpu")
-    list(APPEND programs host)
-  endif()
-  foreach(program IN LISTS programs)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source STEM program)
     set(kind "")
-    if(program STREQUAL host)
+    if(program STREQUAL host AND NOT flavour MATCHES "^cpu")
+      continue()
+    elseif(program STREQUAL host)
       set(kind HOST_ONLY)
     endif()
     sluice_add_openmp_program(${program} ${kind} FLAVOUR ${flavour}
       TARGET bench-${program}-${flavour}
-      SOURCES ${program}.c DEPENDS ${bench_headers} OPTIONS -fno-math-errno -lm)
+      SOURCES "${source}" DEPENDS ${bench_headers} OPTIONS -fno-math-errno -lm)
     add_dependencies(bench-${flavour} bench-${program}-${flavour})
   endforeach()
   sluice_baseline_dir(${flavour} baseline)
