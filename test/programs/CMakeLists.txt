@@ -1,6 +1,6 @@
 # Plain OpenMP programs, built against LLVM's libraries for every flavour and run on Sluice.
-# Every source here and in cases/ is one program. Those named cpu_* need an x86-64 device, and those
-# with mapping_ in their name are built a second time, as NAME_deferred (see mapping.h).
+# Every source here, in cases/ and in process/ is one program. Those named cpu_* need an x86-64 device,
+# and those with mapping_ in their name are built a second time, as NAME_deferred (see mapping.h).
 
 # How each flavour runs.
 #   variants    environment settings; every program is one test for each
@@ -25,6 +25,7 @@ list(APPEND cpu22_further_variants SLUICE_TRACE=/dev/null)
 #   options     more compiler flags
 #   libraries   those of libraries/ that it opens, built beside it
 #   needs       targets that it links against
+#   runs_once   one test for each flavour, without the variants
 # In OpenMP 5.2 mode clang accepts no spelling of "depobj destroy".
 set(dependences_options -fopenmp-version=51)
 set(device_api_options -fopenmp-version=51)
@@ -33,12 +34,15 @@ set(bad_input_libraries libmissing_kernel.so)
 set(missing_kernel_options -Xarch_device -DDEVICE_PASS)
 set(mapping_objects_options -Wno-openmp-mapping)
 set(shared_libraries_libraries libfirst.so libsecond.so)
+set(leftovers_libraries libfirst.so libsecond.so)
+set(leftovers_runs_once ON)
+set(memory_bounds_runs_once ON)
 set(split_transfers_options -Xclang -mllvm -Xclang -openmp-hide-memory-transfer-latency
   "${SLUICE_LIB_DIR}/libomptarget.so")
 set(split_transfers_needs sluice-pair)
 
 file(GLOB headers CONFIGURE_DEPENDS *.h)
-file(GLOB program_sources CONFIGURE_DEPENDS *.c *.cpp cases/*.c)
+file(GLOB program_sources CONFIGURE_DEPENDS *.c *.cpp cases/*.c process/*.c process/*.cpp)
 file(GLOB library_sources CONFIGURE_DEPENDS libraries/*.c)
 
 # Builds everything that the tests of this folder run, except the runtime and the driver models.
@@ -70,8 +74,11 @@ endfunction()
 
 function(add_program name flavour source)
   build_for_flavour(${name} ${flavour} "${source}" ${ARGN})
-  if(NOT ${flavour}_variants)
+  if(${name}_runs_once OR NOT ${flavour}_variants)
     add_program_test(${name} ${flavour} "")
+  endif()
+  if(${name}_runs_once)
+    return()
   endif()
   foreach(variant IN LISTS ${flavour}_variants ${flavour}_further_variants)
     if(name STREQUAL cpu_no_blocking AND variant STREQUAL SLUICE_POLICY=serial)
