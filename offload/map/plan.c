@@ -63,6 +63,7 @@ struct mapping *plan_use(plan *planned, uintptr_t begin, size_t bytes) {
 static void reset(plan *planned) {
   planned->table = &planned->operation->device->table;
   planned->table->last_plan++;
+  table_begin_batch(planned->table);
   planned->inbound.count = planned->across.count = planned->outbound.count = 0;
   planned->bases.count = planned->offsets.count = planned->literals.count = 0;
   planned->fills.count = planned->last_users.count = 0;
@@ -139,6 +140,7 @@ void plan_commit(plan *planned, token last_inbound, token last_step) {
   }
   if (planned->private_block)
     pool_return(planned->private_block, last_step);
+  table_end_batch(planned->table);
 }
 
 void plan_abandon(plan *planned) {
@@ -150,6 +152,7 @@ void plan_abandon(plan *planned) {
       end_mapping(planned, *touched, last_use);
   if (planned->private_block)
     pool_return(planned->private_block, (token){0});
+  table_end_batch(planned->table);
 }
 
 void plan_free(plan *planned) {

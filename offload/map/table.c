@@ -37,6 +37,17 @@ struct mapping *table_search(struct map_table *table, uintptr_t begin, size_t by
   return found && found->base <= begin ? found : NULL;
 }
 
+static void begin_change(struct map_table *table) {
+  if (!table->holds_shape)
+    pthread_rwlock_wrlock(&table->shape);
+  table->holds_shape = true;
+}
+
+static void end_change(struct map_table *table) {
+  if (!table->in_batch)
+    table_end_batch(table);
+}
+
 struct mapping *table_add(struct map_table *table, uintptr_t begin, size_t bytes, char *device,
                           enum mapping_origin origin) {
   struct mapping *added = table->spare;
@@ -55,9 +66,9 @@ struct mapping *table_add(struct map_table *table, uintptr_t begin, size_t bytes
   added->block = NULL;
   added->may_hold_attachments = false;
   added->attachments.count = 0;
-  pthread_rwlock_wrlock(&table->shape);
+  begin_change(table);
   range_insert(&table->mappings, &added->host);
-  pthread_rwlock_unlock(&table->shape);
+  end_change(table);
   *table_hint(table, begin) = added;
   if (4 * ++table->count >> table->hint_bits)
     make_hints(table, table->hint_bits + 2);
@@ -65,9 +76,9 @@ struct mapping *table_add(struct map_table *table, uintptr_t begin, size_t bytes
 }
 
 void table_remove(struct map_table *table, struct mapping *mapping) {
-  pthread_rwlock_wrlock(&table->shape);
+  begin_change(table);
   range_remove(&table->mappings, &mapping->host);
-  pthread_rwlock_unlock(&table->shape);
+  end_change(table);
   table->count--;
   mapping->host.begin = mapping->host.end = 0;
   mapping->next_spare = table->spare;

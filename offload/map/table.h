@@ -51,7 +51,8 @@ struct mapping {
 
 struct map_table {
   struct range_tree mappings;
-  pthread_rwlock_t shape; /* a leaf, written along with the device's lock to change the tree */
+  pthread_rwlock_t shape; /* written, inside the device's lock, to change the tree */
+  bool holds_shape, in_batch;
   uint64_t last_plan;
   struct mapping *spare;
   size_t count;
@@ -85,6 +86,17 @@ static inline struct mapping *table_find_whole(struct map_table *table, uintptr_
                                                size_t bytes) {
   struct mapping *found = table_find(table, begin, bytes);
   return found && range_covers(&found->host, begin, begin + bytes) ? found : NULL;
+}
+
+/* The changes of a batch share one hold of `shape`, so table_translate sees all of them or none. */
+static inline void table_begin_batch(struct map_table *table) {
+  table->in_batch = true;
+}
+
+static inline void table_end_batch(struct map_table *table) {
+  if (table->holds_shape)
+    pthread_rwlock_unlock(&table->shape);
+  table->holds_shape = table->in_batch = false;
 }
 
 /* The range overlaps no mapping. */
