@@ -13,6 +13,7 @@
 #include "await.h"
 #include "clock.h"
 #include "context.h"
+#include "spinners.h"
 
 #include <stdlib.h>
 
@@ -86,8 +87,13 @@ static void worker_main(void *argument) {
     if (!swap_mail(self, j, WORKING))
       continue;
     int64_t start = now_ns();
+    bool shares = j->parts > 1; /* a delegated region has a team of libomp's */
+    if (shares)
+      spinners_begin_work();
     for (int64_t first; (first = claim(j)) < j->parts;)
       work_on(j, first);
+    if (shares)
+      spinners_end_work();
     atomic_fetch_add_explicit(&j->helped_ns, now_ns() - start, memory_order_relaxed);
     atomic_store(&self->mailbox, IDLE);
     atomic_fetch_sub(&j->helpers, 1);

@@ -78,20 +78,23 @@ static bool read_dynamic_section(const sluice_image *file, Elf64_Phdr segment, c
   return true;
 }
 
+static void note_extent(cpu_image *image, const Elf64_Phdr *segment) {
+  uint64_t page_mask = ~((uint64_t)getpagesize() - 1), end = segment->p_vaddr + segment->p_memsz;
+  if (segment->p_type == PT_LOAD && end > image->end)
+    image->end = end;
+  if (segment->p_type == PT_GNU_RELRO) {
+    image->relro_start = segment->p_vaddr & page_mask;
+    image->relro_end = end & page_mask;
+  }
+}
+
 static bool copy_to_memory_file(const sluice_image *file, cpu_image *image) {
   image->file = memfd_create("sluice-cpu-image", MFD_CLOEXEC);
   if (image->file < 0 || !write_at(image->file, file->bytes, file->size, 0))
     return false;
-  uint64_t page_mask = ~((uint64_t)getpagesize() - 1);
   for (int i = 0; i < file_header(file).e_phnum; i++) {
     Elf64_Phdr segment = segment_header(file, i);
-    uint64_t end = segment.p_vaddr + segment.p_memsz;
-    if (segment.p_type == PT_LOAD && end > image->end)
-      image->end = end;
-    if (segment.p_type == PT_GNU_RELRO) {
-      image->relro_start = segment.p_vaddr & page_mask;
-      image->relro_end = end & page_mask;
-    }
+    note_extent(image, &segment);
     if (segment.p_type == PT_DYNAMIC && !read_dynamic_section(file, segment, image))
       return false;
   }
@@ -147,6 +150,24 @@ void image_close(cpu_image *image) {
     dlclose(image->handle);
   if (image->file >= 0)
     close(image->file);
+}
+
+bool image_around(const void *address, cpu_image *image) {
+  Dl_info where;
+  const struct link_map *map;
+  if (!dladdr1(address, &where, (void **)&map, RTLD_DL_LINKMAP))
+    return false;
+  *image = (cpu_image){.file = -1, .base = (char *)map->l_addr};
+  const Elf64_Ehdr *header = where.dli_fbase;
+  const Elf64_Phdr *segments = (const void *)((const char *)header + header->e_phoff);
+  for (int i = 0; i < header->e_phnum; i++)
+    note_extent(image, &segments[i]);
+  for (const Elf64_Dyn *entry = map->l_ld; entry->d_tag != DT_NULL; entry++) {
+    uint64_t value = entry->d_un.d_val;
+    if (entry->d_tag < DT_NUM) /* the loader has added the base to the addresses among them */
+      image->dynamic[entry->d_tag] = value >= map->l_addr ? value - map->l_addr : value;
+  }
+  return true;
 }
 
 static void *table(const cpu_image *image, int tag) {

@@ -20,6 +20,9 @@ SLUICE_MUST_CHECK sluice_status image_check(const sluice_image *file);
 SLUICE_MUST_CHECK sluice_status image_open(const sluice_image *file, cpu_image *image);
 void image_close(cpu_image *image);
 
+/* Describes the loaded library that holds the address, well enough for image_rebind. */
+bool image_around(const void *address, cpu_image *image);
+
 void image_run_constructors(const cpu_image *image);
 void image_run_destructors(const cpu_image *image);
 

@@ -2,6 +2,7 @@
 #include "crew.h"
 #include "memory.h"
 #include "module.h"
+#include "spinners.h"
 #include "stream.h"
 
 #include <limits.h>
@@ -27,6 +28,7 @@ static int default_threads(void) {
 static void forget_threads(void) {
   streams_forget_threads();
   crew_forget_threads();
+  spinners_forget();
 }
 
 static sluice_status open_plugin(const sluice_host *host, int *device_count) {
@@ -35,7 +37,7 @@ static sluice_status open_plugin(const sluice_host *host, int *device_count) {
   if (pthread_atfork(NULL, NULL, forget_threads) != 0)
     return PLUGIN_NO_HOST_MEMORY();
   *device_count = host->cpu_devices > 0 ? host->cpu_devices : DEFAULT_DEVICES;
-  return SLUICE_OK;
+  return spinners_take_over();
 }
 
 static sluice_status describe(int index, sluice_device_info *info) {

@@ -16,6 +16,7 @@
 #include "context.h"
 #include "memory.h"
 #include "queue.h"
+#include "spinners.h"
 
 #include <stdlib.h>
 
@@ -182,6 +183,16 @@ static bool help(cpu_stream *s, uint64_t position, reach limit) {
   }
 }
 
+/* A kernel that is not solo needs libomp's threads awake. */
+static void run_on_own_thread(cpu_stream *s, const operation *op) {
+  bool competes = within(op, SOLO_WORK);
+  if (competes)
+    spinners_begin_work();
+  run(s, op);
+  if (competes)
+    spinners_end_work();
+}
+
 static void thread_main(void *argument) {
   cpu_stream *s = argument;
   this_thread.belongs_to_plugin = true;
@@ -194,12 +205,15 @@ static void thread_main(void *argument) {
       cpu_token obstacle;
       const operation *op = take(s, seen, ANY_WORK, &obstacle);
       if (op) {
-        run(s, op);
+        run_on_own_thread(s, op);
       } else if (obstacle.stream) {
+        spinners_wake_one();
         await_position(obstacle.stream, obstacle.position, true);
         stop_watching(s, obstacle);
       }
     }
+    if (s->queued == seen)
+      spinners_wake_one();
   }
 }
 
@@ -353,6 +367,8 @@ sluice_status stream_sync(sluice_stream *stream, uint64_t position, bool patient
   cpu_stream *s = (cpu_stream *)stream;
   if (!help(s, position, patient ? SHORT_WORK : SOLO_WORK))
     await_position(s, position, !patient);
+  if (patient)
+    spinners_wake_one();
   return SLUICE_OK;
 }
 

@@ -137,3 +137,42 @@ SPINNER_CASE(a_host_body_does_not_stall_device_work) {
   release_and_wait(&spinner);
   CHECK_EQ(first + second, 2);
 }
+
+static long times_asleep(pid_t thread) {
+  char path[64], line[256];
+  snprintf(path, sizeof path, "/proc/self/task/%d/status", thread);
+  FILE *status = fopen(path, "r");
+  long count = -1;
+  while (status && count < 0 && fgets(line, sizeof line, status))
+    if (strncmp(line, "voluntary_ctxt_switches:", 24) == 0)
+      count = strtol(line + 24, NULL, 10);
+  if (status)
+    fclose(status);
+  return count;
+}
+
+/* Left to libomp, it would spin and then go to sleep once. */
+CASE(an_idle_thread_naps_while_a_kernel_runs) {
+  enum { NAPS = 20 };
+  SKIP_UNLESS(!getenv("OMP_NUM_THREADS") && !getenv("OMP_WAIT_POLICY"), "libomp's waits are set");
+  struct spinner spinner;
+  unsigned value = 0;
+  pid_t threads[2];
+  start_spinner(&spinner, &value); /* a kernel's first run might need libomp's threads */
+  release_and_wait(&spinner);
+#pragma omp parallel num_threads(2)
+  {
+    threads[omp_get_thread_num()] = gettid();
+#pragma omp barrier
+#pragma omp master
+    {
+      long before = times_asleep(threads[1]);
+      time_t deadline = time(NULL) + PATIENCE_SECONDS / 2;
+      start_spinner(&spinner, &value);
+      while (times_asleep(threads[1]) < before + NAPS && time(NULL) <= deadline)
+        usleep(100);
+      CHECK(times_asleep(threads[1]) >= before + NAPS);
+      release_and_wait(&spinner);
+    }
+  }
+}
