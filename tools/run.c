@@ -14,6 +14,8 @@ static const struct setting {
 #define SETTING(option, value, variable, help) {option, value, variable, help " (" variable ")"}
     SETTING("cpu-devices", "N", "SLUICE_CPU_DEVICES", "Number of CPU devices"),
     SETTING("streams", "N", "SLUICE_STREAMS", "Number of kernel streams on each device"),
+    SETTING("bind-device", NULL, "SLUICE_BIND_DEVICE",
+            "Use only the nearest GPU that other ranks have left free"),
     SETTING("policy", "NAME", "SLUICE_POLICY",
             "Scheduling policy: chain, round-robin, critical-path, host-wait, serial, chaos, or "
             "the path of a shared object"),
@@ -58,7 +60,8 @@ int run_command(int argc, char **argv) {
              "run. `sluice info` lists every setting.\n\n"
              "Examples:\n"
              "  sluice run -- ./solver input.dat\n"
-             "  sluice run --cpu-devices 1 --stats -- ./solver input.dat",
+             "  sluice run --cpu-devices 1 --stats -- ./solver input.dat\n"
+             "  mpiexec -n 4 sluice run --bind-device -- ./solver input.dat",
   };
   char **program = NULL;
   if (argp_parse(&parser, argc, argv, ARGP_IN_ORDER, NULL, (void *)&program) != 0 || !program)

@@ -30,7 +30,9 @@ static void load_topology(void) {
   hwloc_topology_t topology;
   if (hwloc_topology_init(&topology))
     return;
-  hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING);
+  /* A rank that a cgroup confines must still see that some devices are far from it. */
+  hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING |
+                                         HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
   hwloc_topology_set_type_filter(topology, HWLOC_OBJ_PCI_DEVICE, HWLOC_TYPE_FILTER_KEEP_IMPORTANT);
   if (hwloc_topology_load(topology))
     hwloc_topology_destroy(topology);
@@ -59,10 +61,15 @@ static int node_near(hwloc_topology_t topology, const char *pci_address) {
   return hwloc_bitmap_first(home->nodeset);
 }
 
-static hwloc_bitmap_t processors_near(hwloc_topology_t topology, const char *pci_address) {
-  hwloc_bitmap_t near = heap_checked(hwloc_bitmap_alloc());
-  hwloc_cpuset_from_glibc_sched_affinity(topology, near, process_processors,
+static hwloc_bitmap_t own_processors(hwloc_topology_t topology) {
+  hwloc_bitmap_t own = heap_checked(hwloc_bitmap_alloc());
+  hwloc_cpuset_from_glibc_sched_affinity(topology, own, process_processors,
                                          sizeof process_processors);
+  return own;
+}
+
+static hwloc_bitmap_t processors_near(hwloc_topology_t topology, const char *pci_address) {
+  hwloc_bitmap_t near = own_processors(topology);
   hwloc_obj_t home = home_of(topology, pci_address);
   if (home && hwloc_bitmap_intersects(near, home->cpuset))
     hwloc_bitmap_and(near, near, home->cpuset);
@@ -98,6 +105,22 @@ bool placement_prefer_memory(const char *pci_address) {
 
 void placement_end_preference(void) {
   syscall(SYS_set_mempolicy, MPOL_DEFAULT, NULL, 0L);
+}
+
+int placement_distance(const char *pci_address) {
+  hwloc_topology_t topology = machine();
+  if (!topology)
+    return 0;
+  hwloc_obj_t around = home_of(topology, pci_address);
+  if (!around)
+    around = hwloc_get_root_obj(topology);
+  hwloc_bitmap_t set = own_processors(topology);
+  while (around->parent && !hwloc_bitmap_intersects(around->cpuset, set))
+    around = around->parent;
+  hwloc_bitmap_andnot(set, around->cpuset, set);
+  int others = hwloc_bitmap_weight(set);
+  hwloc_bitmap_free(set);
+  return others;
 }
 
 phrase placement_describe(const char *pci_address) {

@@ -25,6 +25,8 @@ static const struct setting {
     {"SLUICE_CPU_DEVICES", COUNT, &settings.cpu_devices, 64, "4", "number of CPU devices"},
     {"SLUICE_STREAMS", COUNT, &settings.streams, MOST_STREAMS, "per device",
      "kernel streams on each device"},
+    {"SLUICE_BIND_DEVICE", SWITCH, &settings.bind_device, 1, "off",
+     "use only the nearest GPU that other ranks have left free"},
     {"SLUICE_POLICY", TEXT, &settings.policy, 0, "chain",
      "scheduling policy: a name, or the path of a shared object"},
     {"SLUICE_SEED", NUMBER, &settings.seed, INT64_MAX, "0", "seed of the chaos policy"},

@@ -21,7 +21,7 @@ enum {
 
 /* 0 or null means unset. */
 extern struct settings {
-  uint64_t cpu_devices, streams, stats;
+  uint64_t cpu_devices, streams, stats, bind_device;
   const char *policy, *trace;
   uint64_t seed;
   uint64_t info, attach_always;

@@ -2,6 +2,7 @@
 
 #include "base/lock.h"
 #include "base/report.h"
+#include "registry/binding.h"
 #include "registry/plugins.h"
 
 #include <elf.h>
@@ -80,22 +81,58 @@ static sluice_image image_at(const struct library *library, int i) {
 }
 
 /* The first image that fits wins. */
-static void match_device(struct matching *matching, struct plugin *plugin, int index) {
+static sluice_status choose_image(const struct library *library, const struct plugin *plugin,
+                                  int index, sluice_image *image) {
   phrase cause = {""};
-  for (int i = 0; i < matching->library->descriptor->image_count; i++) {
-    sluice_image image = image_at(matching->library, i);
+  for (int i = 0; i < library->descriptor->image_count; i++) {
+    *image = image_at(library, i);
     struct plugin *owner;
-    int number;
-    if (find_plugin(image, &owner) || owner != plugin)
+    if (find_plugin(*image, &owner) || owner != plugin)
       continue;
-    if (!plugin->table->image_fits(index, &image) && !number_device(plugin, index, &number)) {
-      library_placement(matching->library, number)->image = image;
-      matching->any_fit = true;
-      return;
-    }
+    if (!plugin->table->image_fits(index, image))
+      return SLUICE_OK;
     cause = phrase_of("%s", failure_cause());
   }
-  complain(matching, SLUICE_UNSUPPORTED, cause);
+  return fail(SLUICE_UNSUPPORTED, "%s", cause.text);
+}
+
+static void match_device(struct matching *matching, struct plugin *plugin, int index) {
+  sluice_image image;
+  int number;
+  if (choose_image(matching->library, plugin, index, &image) ||
+      number_device(plugin, index, &number)) {
+    complain(matching, SLUICE_UNSUPPORTED, phrase_of("%s", failure_cause()));
+    return;
+  }
+  library_placement(matching->library, number)->image = image;
+  matching->any_fit = true;
+}
+
+/* The first library that fits any of the plugin's GPUs decides which ones are in question. */
+static sluice_status bind_plugin(const struct library *library, struct plugin *plugin) {
+  candidate *fitting = heap_zeroed(plugin->device_count * sizeof *fitting);
+  int count = 0;
+  sluice_image image;
+  for (int index = 0; index < plugin->device_count; index++)
+    if (!choose_image(library, plugin, index, &image) &&
+        !plugin->table->describe(index, &fitting[count].info))
+      fitting[count++].index = index;
+  sluice_status status =
+      count ? binding_choose(fitting, count, &plugin->bound_index) : SLUICE_UNSUPPORTED;
+  plugin->is_bound = !status;
+  free(fitting);
+  return status;
+}
+
+static void match_plugin(struct matching *matching, struct plugin *plugin) {
+  if (!settings.bind_device || !plugin->drives_gpus) {
+    for (int index = 0; index < plugin->device_count; index++)
+      match_device(matching, plugin, index);
+  } else if (plugin->is_bound || !bind_plugin(matching->library, plugin)) {
+    match_device(matching, plugin, plugin->bound_index);
+  } else {
+    complain(matching, SLUICE_UNSUPPORTED, phrase_of("%s", failure_cause()));
+  }
 }
 
 static void complain_of_other_gpus(struct matching *matching) {
@@ -126,8 +163,7 @@ sluice_status devices_match(struct library *library) {
                          *architecture ? architecture : plugin->name, failure_cause()));
     } else if (!matched[plugin - plugins]) {
       matched[plugin - plugins] = true;
-      for (int index = 0; index < plugin->device_count; index++)
-        match_device(&matching, plugin, index);
+      match_plugin(&matching, plugin);
     }
   }
   if (!matching.any_fit && matching.complaint == SLUICE_NOT_FOUND)

@@ -15,6 +15,8 @@ struct plugin {
   char *cause;                /* if that failed */
   const sluice_plugin *table; /* also if it has no driver */
   int device_count;
+  bool is_bound; /* the process uses only the device at `bound_index` */
+  int bound_index;
 };
 
 enum { PLUGINS = 3 };

@@ -16,15 +16,33 @@ enum { LONGEST_LINE = 64 << 10, BUFFER_BYTES = 256 << 10 };
 static int file = -1;
 static char *file_name, *buffer;
 static size_t used;
-static uint64_t origin_ns;
+static uint64_t origin_ns, start_us;
 
 static bool open_file(void) {
   file = open(file_name, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
   return file >= 0;
 }
 
+static void extend_name(const char *tag, int number) {
+  char *longer;
+  if (asprintf(&longer, "%s.%s%d", file_name, tag, number) < 0)
+    heap_exhausted();
+  free(file_name);
+  file_name = longer;
+}
+
+/* The ranks' files together replace FILE, which `sluice report` would otherwise read instead. */
+static void name_after_rank(int rank) {
+  struct stat facts;
+  if (stat(file_name, &facts) == 0 && !S_ISREG(facts.st_mode))
+    return;
+  if (lstat(file_name, &facts) == 0 && S_ISREG(facts.st_mode))
+    unlink(file_name);
+  extend_name("rank", rank);
+}
+
 /* A pipe or a device is the user's to share. */
-static bool claim_file(const char *path) {
+static bool claim_file(void) {
   struct stat facts;
   if (!open_file() || fstat(file, &facts))
     return false;
@@ -32,22 +50,29 @@ static bool claim_file(const char *path) {
     return true;
   if (flock(file, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK) {
     output_close();
-    free(file_name);
-    if (asprintf(&file_name, "%s.%d", path, getpid()) < 0)
-      heap_exhausted();
+    extend_name("", getpid());
     if (!open_file())
       return false;
   }
   return ftruncate(file, 0) == 0;
 }
 
-sluice_status output_open(const char *path) {
+sluice_status output_open(const char *path, const job *place) {
   file_name = heap_checked(strdup(path));
-  if (!claim_file(path))
+  if (place->ranks > 1)
+    name_after_rank(place->rank);
+  if (!claim_file())
     return fail(SLUICE_FAILED, "cannot write the trace to %s: %s", file_name, strerror(errno));
   buffer = heap_zeroed(BUFFER_BYTES);
+  struct timespec now;
+  clock_gettime(CLOCK_REALTIME, &now);
   origin_ns = monotonic_ns();
+  start_us = ((uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec) / 1000;
   return SLUICE_OK;
+}
+
+uint64_t output_start_us(void) {
+  return start_us;
 }
 
 void output_flush(void) {

@@ -2,6 +2,7 @@
 #ifndef TRACE_OUTPUT_H
 #define TRACE_OUTPUT_H
 
+#include "base/job.h"
 #include "sluice/status.h"
 
 #include <stdint.h>
@@ -12,8 +13,11 @@ typedef struct spot {
   uint64_t ns; /* on the monotonic clock */
 } spot;
 
-/* Recording begins now. If another process is writing that file, this one takes FILE.<pid>. */
-SLUICE_MUST_CHECK sluice_status output_open(const char *path);
+/* Recording begins now. One of several ranks takes FILE.rank<n>. If another process is writing the
+ * file, this one adds .<pid> to the name. */
+SLUICE_MUST_CHECK sluice_status output_open(const char *path, const job *place);
+/* When recording began, in microseconds since 1970. */
+uint64_t output_start_us(void);
 /* Room for a line. Pass its end to output_commit. */
 char *output_line(void);
 void output_commit(const char *end);

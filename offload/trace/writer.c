@@ -7,7 +7,9 @@
 #include "trace/timing.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 enum { FORMAT_VERSION = 1, TIDS_PER_DEVICE = 1000, LONGEST_COMMAND = 4000 };
 
@@ -189,6 +191,16 @@ static char *put_command(char *at) {
   return json_string(at, words, length > 0 ? length - 1 : 0);
 }
 
+static char *put_job(char *at, const job *place) {
+  char machine[HOST_NAME_MAX + 1] = "";
+  gethostname(machine, HOST_NAME_MAX);
+  at = json_number(JSON_TEXT(at, ",\"rank\":"), place->rank);
+  at = json_number(JSON_TEXT(at, ",\"ranks\":"), place->ranks);
+  at = put_text(JSON_TEXT(at, ",\"job\":"), place->name);
+  at = put_text(JSON_TEXT(at, ",\"machine\":"), machine);
+  return json_number(JSON_TEXT(at, ",\"start\":"), output_start_us());
+}
+
 /* The writer does not survive a fork, and the file is the parent's. */
 static void stop_in_child(void) {
   tracing = false;
@@ -196,10 +208,13 @@ static void stop_in_child(void) {
 }
 
 sluice_status trace_start(const char *path, const char *policy) {
-  SLUICE_TRY(output_open(path));
+  job place = job_read();
+  SLUICE_TRY(output_open(path, &place));
   char *at = JSON_TEXT(output_line(), "[\n{\"ph\":\"M\",\"name\":\"sluice_trace\",\"pid\":0,");
   at = json_number(JSON_TEXT(at, "\"args\":{\"version\":"), FORMAT_VERSION);
   at = put_text(JSON_TEXT(at, ",\"policy\":"), policy);
+  if (place.ranks > 1)
+    at = put_job(at, &place);
   end_event(put_command(JSON_TEXT(at, ",\"command\":")));
   name_process(0, "host", 0);
   output_flush();

@@ -131,10 +131,9 @@ static void pass_variable(void) {
     errx(3, "the variable did not arrive");
 }
 
-/* A helper's name starts with sluice-h, its device's number and a dot. */
-static void print_helpers_of(int place) {
+/* Prints the processors of each thread whose name begins so, after `label` or else that name. */
+static void print_threads(const char *prefix, const char *label) {
   char name[32], line[256], processors[64];
-  int length = snprintf(name, sizeof name, "Name:\tsluice-h%d.", devices[place]);
   glob_t threads;
   if (glob("/proc/self/task/*/status", 0, NULL, &threads))
     errx(3, "cannot list the threads");
@@ -142,25 +141,48 @@ static void print_helpers_of(int place) {
     FILE *status = fopen(threads.gl_pathv[i], "r");
     if (!status)
       continue;
-    if (fgets(line, sizeof line, status) && strncmp(line, name, length) == 0)
+    if (fgets(line, sizeof line, status) && sscanf(line, "Name: %31s", name) == 1 &&
+        strncmp(name, prefix, strlen(prefix)) == 0)
       while (fgets(line, sizeof line, status))
         if (sscanf(line, "Cpus_allowed_list: %63s", processors) == 1)
-          printf("helper %d on %s\n", place, processors);
+          printf("%s on %s\n", label ? label : name, processors);
     fclose(status);
   }
   globfree(&threads);
 }
 
 /* A host task that depends on a kernel needs a helper thread. */
-static void helpers(void) {
+static void start_helper(int device) {
   static unsigned cell;
-  for (int i = 0; i < device_count; i++) {
-#pragma omp target nowait device(devices[i]) map(cell) depend(inout : cell)
-    cell++;
+#pragma omp target nowait device(device) map(cell) depend(inout : cell)
+  cell++;
 #pragma omp task depend(inout : cell)
-    cell++;
+  cell++;
 #pragma omp taskwait
-    print_helpers_of(i);
+}
+
+/* A helper's name starts with sluice-h, its device's number and a dot. */
+static void helpers(void) {
+  for (int i = 0; i < device_count; i++) {
+    char prefix[32], label[32];
+    snprintf(prefix, sizeof prefix, "sluice-h%d.", devices[i]);
+    snprintf(label, sizeof label, "helper %d", i);
+    start_helper(devices[i]);
+    print_threads(prefix, label);
+  }
+}
+
+static void all_threads(void) {
+  for (int i = 0; i < device_count; i++)
+    start_helper(devices[i]);
+  print_threads("", NULL);
+}
+
+/* Keeps its devices until standard input ends. */
+static void stay(void) {
+  list();
+  fflush(stdout);
+  while (getchar() != EOF) {
   }
 }
 
@@ -171,7 +193,8 @@ int main(int argc, char **argv) {
   } patterns[] = {{"list", list},          {"ring", ring},
                   {"gather", gather},      {"mapped-ring", mapped_ring},
                   {"buffer", pass_buffer}, {"variable", pass_variable},
-                  {"helpers", helpers}};
+                  {"helpers", helpers},    {"threads", all_threads},
+                  {"stay", stay}};
   device_count = argc > 2 ? argc - 2 : omp_get_num_devices();
   for (int i = 0; i < device_count && i < MOST_DEVICES; i++)
     devices[i] = device_at(argc > 2 ? strtol(argv[2 + i], NULL, 10) : i);

@@ -94,6 +94,7 @@ void model_start(const char *visible_devices) {
   model.twin = text_setting("MODEL_TWIN");
   model.failing_kernel = text_setting("MODEL_FAIL_KERNEL");
   model.seed = model_setting("MODEL_SEED", 1);
+  model.serial = model_setting("MODEL_SERIAL", 0);
   model.memory_bytes = model_setting("MODEL_MEMORY", UINT64_C(16) << 30);
   model.kernel_microseconds = model_setting("MODEL_KERNEL_US", 0);
   uint64_t present = model_setting("MODEL_DEVICES", 1);

@@ -4,6 +4,7 @@
  *   MODEL_TWIN=a:b       programs or libraries whose x86-64 code stands in for the kernels
  *   MODEL_SEED=n         picks the order in which queued work runs
  *   MODEL_DEVICES=n      default 1
+ *   MODEL_SERIAL=n       goes into the devices' UUIDs, so that tests can each have a machine
  *   MODEL_MEMORY=bytes   of each device
  *   MODEL_ARCH=name      of each device
  *   MODEL_FAIL_KERNEL=s  kernels whose name contains s fail when they run
@@ -31,6 +32,7 @@ typedef struct model_settings {
   uint64_t seed, memory_bytes, kernel_microseconds;
   /* A driver sees nothing of a pause, so in a program that may pause no idle worker is kept. */
   bool joins_idle_workers;
+  uint32_t serial;
   int device_count;
   int physical_device[MODEL_MAX_DEVICES]; /* before the vendor's variable hid or reordered any */
 } model_settings;

@@ -94,6 +94,8 @@ CUresult cuDeviceGetName(char *name, int len, CUdevice dev) {
 CUresult cuDeviceGetUuid_v2(CUuuid *uuid, CUdevice dev) {
   DEVICE_CALL(dev);
   memset(uuid->bytes, 0xab, sizeof uuid->bytes);
+  if (model.serial)
+    memcpy(uuid->bytes, &model.serial, sizeof model.serial);
   uuid->bytes[15] = (char)model.physical_device[dev];
   return CUDA_SUCCESS;
 }

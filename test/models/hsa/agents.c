@@ -123,7 +123,7 @@ static hsa_status_t describe_gpu(int physical, int attribute, void *value) {
   case HSA_AMD_AGENT_INFO_PRODUCT_NAME:
     return answer_text(value, 64, product, sizeof product);
   case HSA_AMD_AGENT_INFO_UUID:
-    snprintf(value, 21, "GPU-%016x", physical + 1);
+    snprintf(value, 21, "GPU-%08x%08x", model.serial, physical + 1);
     return HSA_STATUS_SUCCESS;
   case HSA_AMD_AGENT_INFO_DOMAIN:
     return ANSWER(uint32_t, 0);
