@@ -15,10 +15,10 @@ elseif(NOT JANSSON_LIBRARY)
 endif()
 target_sources(sluice-command PRIVATE
   output/file.c output/svg.c output/text.c
-  trace/launches.c trace/link.c trace/read.c trace/trace.c
+  trace/launches.c trace/link.c trace/ranks.c trace/read.c trace/trace.c
   report/command.c report/findings.c report/graph.c report/json.c report/path.c report/summary.c
   report/timeline.c
-  replay/command.c replay/convert.c)
+  replay/command.c replay/convert.c replay/scale.c)
 target_compile_definitions(sluice-command PRIVATE SLUICE_WITH_TRACES)
 target_link_libraries(sluice-command PRIVATE "${JANSSON_LIBRARY}")
 

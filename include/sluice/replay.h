@@ -5,10 +5,11 @@
 #ifndef SLUICE_REPLAY_H
 #define SLUICE_REPLAY_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-#define SLUICE_REPLAY_ABI 1
+#define SLUICE_REPLAY_ABI 2
 
 typedef enum sluice_replay_kind {
   SLUICE_REPLAY_DEFERRED,  /* a device construct with nowait */
@@ -49,6 +50,7 @@ typedef struct sluice_replay_machine {
   uint64_t launch_ns;    /* host time to queue one kernel or copy */
   uint64_t event_ns;     /* delay of a device edge between two streams */
   uint64_t wake_ns;      /* from a completion on the device until the host acts on it */
+  bool shared_link;      /* one set of copy engines serves all devices, as a network link does */
 } sluice_replay_machine;
 
 typedef struct sluice_replay_result {

@@ -50,8 +50,9 @@ static uint64_t work_bound(const recording *recorded) {
     if (!is_on_device(op))
       continue;
     work[op->device].kernels += op->run_ns;
-    work[op->device].in += copy_ns(recorded, op->bytes_in);
-    work[op->device].out += copy_ns(recorded, op->bytes_out);
+    uint32_t copier = copying_device(&recorded->machine, op->device);
+    work[copier].in += copy_ns(recorded, op->bytes_in);
+    work[copier].out += copy_ns(recorded, op->bytes_out);
   }
   const sluice_replay_machine *machine = &recorded->machine;
   uint64_t bound = 0;

@@ -200,6 +200,8 @@ token devices_issue(simulation *run, struct task *task, uint64_t *clock) {
   const recording *recorded = run->recorded;
   const sluice_replay_operation *op = &recorded->operations[task->index];
   struct resource *resources = run->devices->each[op->device].resources;
+  struct resource *engines =
+      run->devices->each[copying_device(&recorded->machine, op->device)].resources;
   struct planned_step steps[STREAM_ROLES] = {
       {ROLE_COPY_IN, op->bytes_in, copy_ns(recorded, op->bytes_in), op->bytes_in, NULL},
       {ROLE_COMPUTE, op->run_ns || !(op->bytes_in || op->bytes_out), op->run_ns, 0, NULL},
@@ -214,7 +216,9 @@ token devices_issue(simulation *run, struct task *task, uint64_t *clock) {
       continue;
     struct step *step = append_step(run, planned->lane);
     bool one_engine = planned->role == ROLE_COPY_OUT && recorded->machine.copy_engines == 1;
-    step->resource = &resources[one_engine ? ROLE_COPY_IN : planned->role];
+    step->resource = planned->role == ROLE_COMPUTE
+                         ? &resources[ROLE_COMPUTE]
+                         : &engines[one_engine ? ROLE_COPY_IN : planned->role];
     step->duration = planned->duration;
     step->kernel = planned->role == ROLE_COMPUTE && op->run_ns ? op->site + UINT64_C(1) : 0;
     step->ends = planned == final ? task : NULL;

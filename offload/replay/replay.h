@@ -33,6 +33,11 @@ static inline uint32_t engines_each_way(const sluice_replay_machine *machine) {
   return machine->copy_engines > 1 ? machine->copy_engines / 2 : 1;
 }
 
+/* The device whose engines carry this one's copies. */
+static inline uint32_t copying_device(const sluice_replay_machine *machine, uint32_t device) {
+  return machine->shared_link ? 0 : device;
+}
+
 /* The runtime lets a kernel's copy in go ahead of its predecessors unless they write the data. A
  * recording has no addresses, so any predecessor that copies out is taken to write it. */
 static inline bool copies_in_early(const recording *recorded, uint32_t index) {

@@ -8,12 +8,14 @@
 #include <err.h>
 
 enum { RESULTS_VERSION = 1 };
-enum { STREAMS = 256, COPY_ENGINES, BANDWIDTH, LAUNCH, EVENT, WAKE, JSON };
+enum { STREAMS = 256, COPY_ENGINES, BANDWIDTH, LAUNCH, EVENT, WAKE, JSON, DEVICES, SHARED_LINK };
 
 static const struct argp_option options[] = {
     {"policy", 'p', "LIST", 0, "Policies, by name or path (default: all built in)", 0},
     {"json", JSON, "FILE", 0, "Write the results, for scripts; - for standard output", 0},
     {.doc = "The machine:"},
+    {"devices", DEVICES, "N", 0, "Repeat the recorded work on this many, up to 256", 0},
+    {"shared-link", SHARED_LINK, NULL, 0, "All devices share one set of copy engines", 0},
     {"streams", STREAMS, "N", 0, "Kernels that can run at once (default: as recorded)", 0},
     {"copy-engines", COPY_ENGINES, "N", 0, "Copies that can run at once (default 2)", 0},
     {"bandwidth", BANDWIDTH, "GB/s", 0, "Of one copy engine (default: as recorded)", 0},
@@ -28,6 +30,8 @@ typedef struct {
   policy_list policies;
   const char *json_file;
   double given[JSON - STREAMS]; /* by option; negative if it was not */
+  unsigned devices;             /* 0: as recorded */
+  bool shared_link;
 } request;
 
 static error_t parse_option(int key, char *argument, struct argp_state *state) {
@@ -40,6 +44,10 @@ static error_t parse_option(int key, char *argument, struct argp_state *state) {
     parse_policies(state, argument, &asked->policies);
   } else if (key == JSON) {
     asked->json_file = argument;
+  } else if (key == DEVICES) {
+    asked->devices = parse_number(state, argument, MOST_DEVICES);
+  } else if (key == SHARED_LINK) {
+    asked->shared_link = true;
   } else if (key >= STREAMS && key <= WAKE) {
     asked->given[key - STREAMS] = key < BANDWIDTH    ? parse_number(state, argument, MOST_STREAMS)
                                   : key == BANDWIDTH ? parse_bandwidth(state, argument)
@@ -58,6 +66,7 @@ static const struct argp parser = {
            "Examples:\n"
            "  sluice replay run.json\n"
            "  sluice replay run.json --streams 16 --bandwidth 50GB/s --launch 3us\n"
+           "  sluice replay run.json --devices 64 --shared-link --bandwidth 25GB/s\n"
            "  sluice replay run.json --policy chain,./my-policy.so --json -",
 };
 
@@ -74,6 +83,7 @@ static sluice_replay_machine describe_machine(const request *asked) {
       .launch_ns = (uint64_t)given_or(asked, LAUNCH, (double)seen.launch_ns),
       .event_ns = (uint64_t)given_or(asked, EVENT, (double)seen.event_ns),
       .wake_ns = (uint64_t)given_or(asked, WAKE, (double)seen.wake_ns),
+      .shared_link = asked->shared_link,
   };
 }
 
@@ -82,6 +92,10 @@ static void print_results(const request *asked, const sluice_replay_machine *mac
   const trace *recorded = &asked->recorded;
   printf("Simulation, not measurement: %zu operations of %s\n", recorded->operations.count,
          printable(recorded->command, 60).text);
+  if (asked->devices)
+    printf("--devices %u ", asked->devices);
+  if (machine->shared_link)
+    printf("--shared-link ");
   printf("--streams %u --copy-engines %u --bandwidth %.3gGB/s --launch %gus --event %gus "
          "--wake %gus\n\n",
          machine->streams, machine->copy_engines, machine->bytes_per_ns,
@@ -115,11 +129,12 @@ static json_t *describe_results(const request *asked, const sluice_replay_machin
                                           (json_int_t)r->events, "device_edges",
                                           (json_int_t)r->device_edges, "host_edges",
                                           (json_int_t)r->host_edges));
-  json_t *described =
-      json_pack("{s:i, s:i, s:f, s:I, s:I, s:I}", "streams", machine->streams, "copy_engines",
-                machine->copy_engines, "gb_per_s", machine->bytes_per_ns, "launch_ns",
-                (json_int_t)machine->launch_ns, "event_ns", (json_int_t)machine->event_ns,
-                "wake_ns", (json_int_t)machine->wake_ns);
+  json_t *described = json_pack("{s:i, s:i, s:f, s:I, s:I, s:I, s:b, s:o*}", "streams",
+                                machine->streams, "copy_engines", machine->copy_engines, "gb_per_s",
+                                machine->bytes_per_ns, "launch_ns", (json_int_t)machine->launch_ns,
+                                "event_ns", (json_int_t)machine->event_ns, "wake_ns",
+                                (json_int_t)machine->wake_ns, "shared_link", machine->shared_link,
+                                "devices", asked->devices ? json_integer(asked->devices) : NULL);
   json_t *source =
       json_pack("{s:s, s:s, s:b, s:I, s:f}", "command", recorded->command, "policy",
                 recorded->policy, "complete", recorded->complete, "operations",
@@ -135,7 +150,11 @@ int replay_command(int argc, char **argv) {
   request asked = {0};
   if (argp_parse(&parser, argc, argv, 0, NULL, &asked) != 0)
     return EXIT_USAGE;
-  protect_input(asked.recorded.name, asked.json_file);
+  choose_parts(&asked.recorded);
+  if (is_merged(&asked.recorded))
+    errx(EXIT_FAILURE, "traces hold no messages between ranks, so replay one at a time, such as %s",
+         asked.recorded.parts.items[0].file);
+  protect_input(asked.recorded.parts.items[0].file, asked.json_file);
   __typeof__(sluice_replay) *replay = runtime_function("sluice_replay");
   if (!asked.policies.count)
     add_built_in_policies(&asked.policies);
@@ -143,6 +162,8 @@ int replay_command(int argc, char **argv) {
 
   sluice_replay_machine machine = describe_machine(&asked);
   sluice_replay_graph graph = convert_trace(&asked.recorded);
+  if (asked.devices)
+    scale_graph(&graph, asked.devices);
   sluice_replay_result results[MAX_POLICIES] = {0};
   for (int i = 0; i < asked.policies.count; i++) {
     const char *problem =
@@ -150,8 +171,7 @@ int replay_command(int argc, char **argv) {
     if (problem)
       errx(EXIT_FAILURE, "cannot replay %s: %s", asked.recorded.name, problem);
   }
-  free((void *)graph.operations);
-  free((void *)graph.edges);
+  free_graph(&graph);
 
   if (asked.json_file)
     finish_json(describe_results(&asked, &machine, results), open_output(asked.json_file),

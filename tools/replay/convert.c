@@ -85,3 +85,9 @@ sluice_replay_graph convert_trace(const trace *recorded) {
     edges[i] = (sluice_replay_edge){recorded->edges.items[i].from, recorded->edges.items[i].to};
   return (sluice_replay_graph){operations, count, edges, edge_count};
 }
+
+void free_graph(sluice_replay_graph *graph) {
+  free((void *)graph->operations);
+  free((void *)graph->edges);
+  *graph = (sluice_replay_graph){0};
+}

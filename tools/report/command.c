@@ -45,7 +45,8 @@ static const struct argp parser = {
     .children = (const struct argp_child[]){{.argp = &trace_parser}, {0}},
     .doc = "Show how well a recorded run overlapped its work, and what held it back.\v"
            "TRACE may be - for standard input. A FILE may be - for standard output, and then "
-           "replaces the summary.\n\n"
+           "replaces the summary. The traces of an MPI job's ranks are merged: name them, or "
+           "the TRACE that the job was given.\n\n"
            "Examples:\n"
            "  sluice run --trace run.json -- ./solver\n"
            "  sluice report run.json\n"
@@ -72,8 +73,10 @@ int report_command(int argc, char **argv) {
   trace *recorded = &asked.recorded;
   if (argp_parse(&parser, argc, argv, 0, NULL, &asked) != 0)
     return EXIT_USAGE;
+  choose_parts(recorded);
   for (size_t i = 0; i < COUNT_OF(asked.files); i++)
-    protect_input(recorded->name, asked.files[i]);
+    VECTOR_FOREACH (one, &recorded->parts)
+      protect_input(one->file, asked.files[i]);
   load_trace(recorded);
   if (asked.from > recorded->end - recorded->start)
     errx(EXIT_USAGE, "--from is past the end of the run, which took %s",

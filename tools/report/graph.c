@@ -22,7 +22,9 @@ static void draw_node(const findings *found, size_t index, FILE *file) {
   const operation *op = &found->recorded->operations.items[index];
   const site *place = found->recorded->sites.items[op->origin->site];
   bool waits = is_own_wait(op->origin);
-  fprintf(file, "  n%zu [label=\"%ju: ", index, (uintmax_t)op->number);
+  fprintf(file, "  n%zu [label=\"%s%ju: ", index,
+          rank_prefix(found->recorded, part_of(found->recorded, op->origin)).text,
+          (uintmax_t)own_number(found->recorded, op));
   put_dot(file, printable(waits ? reason_names[op->origin->reason] : place->construct, 20).text);
   fputs(op->origin->blocking ? " (blocking)\\n" : "\\n", file);
   put_dot(file, site_label(place, 40).text);

@@ -46,6 +46,7 @@ critical_path find_critical_path(const trace *recorded) {
   path.dependences_only = chains[extend_chains(recorded, chains, false)].length;
   uint32_t last = extend_chains(recorded, chains, true);
   path.length = chains[last].length;
+  path.source = last ? part_of(recorded, recorded->operations.items[last - 1].origin) : NULL;
 
   cost *by_site = heap_zeroed((recorded->sites.count + 1) * sizeof *by_site);
   for (uint32_t link = last; link; link = chains[link].previous) {

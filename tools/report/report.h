@@ -16,6 +16,14 @@ typedef struct {
 } device_use;
 
 typedef struct {
+  const part *source;
+  size_t operation_count;
+  double start, end; /* from the start of the run */
+  size_t device_count;
+  double busy, copies, hidden; /* sums over its devices */
+} rank_use;
+
+typedef struct {
   const site *place;
   wait_reason reason; /* only of a wait */
   size_t count;
@@ -28,17 +36,19 @@ typedef struct {
   double length;           /* through dependences and the waits of threads */
   double dependences_only; /* the length if no thread had waited */
   size_t operation_count;
-  bool *includes; /* for each operation */
+  const part *source; /* null if it is empty */
+  bool *includes;     /* for each operation */
   cost_list sites;
 } critical_path;
 
 typedef struct {
   const trace *recorded;
   VECTOR(device_use) devices;
+  VECTOR(rank_use) ranks; /* of a merged trace */
   critical_path path;
   size_t device_edges, host_edges;
   launch_costs launches;
-  cost_list waits;
+  cost_list waits; /* times are the mean over the ranks */
 } findings;
 
 /* findings.c */

@@ -1,7 +1,9 @@
 /* The findings, on one screen. */
 #include "report/report.h"
 
-enum { MOST_DEVICES = 4, MOST_PATH_SITES = 3, MOST_WAITS = 4 };
+#include <string.h>
+
+enum { MOST_DEVICES = 4, MOST_RANK_ROWS = 4, MOST_PATH_SITES = 3, MOST_WAITS = 4 };
 
 const advice advice_for[REASONS] = {
     [FOR_TASKWAIT] = {"taskwait stops the thread",
@@ -24,8 +26,8 @@ const advice advice_for[REASONS] = {
                        "Harmless if the device is busy; else map once, with target enter data."},
 };
 
-static double percent(double part, double whole) {
-  return whole > 0 ? 100 * part / whole : 0;
+static double percent(double share, double whole) {
+  return whole > 0 ? 100 * share / whole : 0;
 }
 
 static const char *plural(size_t count) {
@@ -49,13 +51,49 @@ static void print_device(const device_use *use, double run) {
   putchar('\n');
 }
 
+static void print_devices(const findings *found, double run) {
+  for (size_t i = 0; i < found->devices.count && i < MOST_DEVICES; i++)
+    print_device(&found->devices.items[i], run);
+  print_rest(found->devices.count, MOST_DEVICES, "devices");
+}
+
+static double busy_time(const rank_use *rank) {
+  return rank->device_count ? rank->busy / (double)rank->device_count : 0;
+}
+
+static int compare_busy(const void *left, const void *right) {
+  const rank_use *a = left, *b = right;
+  return busy_time(a) != busy_time(b) ? ORDER(busy_time(b), busy_time(a))
+                                      : ORDER(a->source->rank, b->source->rank);
+}
+
+/* Of many ranks, the busiest and the idlest show how well the work is balanced. */
+static void print_ranks(const findings *found, double run) {
+  size_t count = found->ranks.count, bytes = count * sizeof(rank_use);
+  rank_use *sorted = memcpy(heap_zeroed(bytes), found->ranks.items, bytes);
+  qsort(sorted, count, sizeof *sorted, compare_busy);
+  printf("%6s  %-16s %10s %9s %9s %12s %7s\n", "rank", "machine", "operations", "from", "to",
+         "device busy", "hidden");
+  for (size_t i = 0; i < count; i++) {
+    const rank_use *rank = &sorted[i];
+    if (i < MOST_RANK_ROWS / 2 || i + MOST_RANK_ROWS / 2 >= count)
+      printf("%6u  %-16s %10zu %9s %9s %11.0f%% %6.0f%%\n", rank->source->rank,
+             printable(rank->source->machine, 16).text, rank->operation_count,
+             format_duration(rank->start).text, format_duration(rank->end).text,
+             percent(busy_time(rank), run), percent(rank->hidden, rank->copies));
+  }
+  print_rest(count, MOST_RANK_ROWS, "ranks");
+  free(sorted);
+}
+
 static void print_cost(const cost *row, double whole, const char *what) {
   printf("  %7s %3.0f%% %7zux  %-22s %s\n", format_duration(row->time).text,
          percent(row->time, whole), row->count, site_label(row->place, 22).text, what);
 }
 
-static void print_path(const critical_path *path, double run) {
-  printf("\nCritical path: %s, %.0f%% of the run, through %zu operation%s\n",
+static void print_path(const trace *recorded, const critical_path *path, double run) {
+  printf("\nCritical path: %s%s, %.0f%% of the run, through %zu operation%s\n",
+         path->source ? rank_prefix(recorded, path->source).text : "",
          format_duration(path->length).text, percent(path->length, run), path->operation_count,
          plural(path->operation_count));
   for (size_t i = 0; i < path->sites.count && i < MOST_PATH_SITES; i++) {
@@ -67,8 +105,11 @@ static void print_path(const critical_path *path, double run) {
            format_duration(path->dependences_only).text);
 }
 
-static void print_waits(const cost_list *waits, double run) {
-  puts(waits->count ? "\nHost waiting, by source line:" : "\nThe host never waited.");
+static void print_waits(const cost_list *waits, bool merged, double run) {
+  if (waits->count)
+    printf("\nHost waiting, by source line%s:\n", merged ? ", as the mean of the ranks" : "");
+  else
+    puts("\nThe host never waited.");
   bool lacks_lines = false;
   for (size_t i = 0; i < waits->count && i < MOST_WAITS; i++) {
     const cost *row = &waits->items[i];
@@ -90,15 +131,16 @@ void print_summary(const findings *found) {
          recorded->complete ? "" : " (truncated trace)");
   if (!found->devices.count)
     puts("No kernel or copy ran on a device. `sluice info` shows the devices.");
-  for (size_t i = 0; i < found->devices.count && i < MOST_DEVICES; i++)
-    print_device(&found->devices.items[i], run);
-  print_rest(found->devices.count, MOST_DEVICES, "devices");
+  if (is_merged(recorded))
+    print_ranks(found, run);
+  else
+    print_devices(found, run);
   printf("Edges: %zu ordered by the device, %zu by the host\n", found->device_edges,
          found->host_edges);
   if (found->launches.host_time > found->launches.device_time)
     printf("A launch takes %s to queue but %s to run: use fewer, larger ones.\n",
            format_duration(found->launches.host_time).text,
            format_duration(found->launches.device_time).text);
-  print_path(&found->path, run);
-  print_waits(&found->waits, run);
+  print_path(recorded, &found->path, run);
+  print_waits(&found->waits, is_merged(recorded), run);
 }

@@ -63,16 +63,12 @@ static void add_row_if_used(const void *node, VISIT visit, void *context) {
 
 /* The tree of tracks is in order, with each host or device ahead of its threads or streams. */
 static void choose_rows(picture *p) {
-  bool process_is_used[UINT8_MAX + 2] = {0};
   VECTOR_FOREACH (s, &p->recorded->spans)
     if (is_visible(p, s)) {
       p->row_of[s->track] = p->rows;
-      process_is_used[p->recorded->tracks.items[s->track]->process] = true;
+      p->row_of[p->recorded->tracks.items[s->track]->owner->index] = p->rows;
       p->shows[s->activity] = true;
     }
-  VECTOR_FOREACH (where, &p->recorded->tracks)
-    if ((*where)->thread == NO_THREAD && process_is_used[(*where)->process])
-      p->row_of[(*where)->index] = p->rows;
   twalk_r(p->recorded->track_tree, add_row_if_used, p);
 }
 
@@ -150,7 +146,11 @@ static void draw_heading(const picture *p, const findings *found) {
 static void draw_labels(const picture *p, double bottom) {
   for (const row *r = p->rows; r < p->rows + p->row_count; r++)
     if (r->where->thread == NO_THREAD)
-      svg_text(p->file, 12, top_of(p, r) + 16, SVG_LEFT, SVG_INK, track_label(r->where, 80).text);
+      svg_text(p->file, 12, top_of(p, r) + 16, SVG_LEFT, SVG_INK,
+               format_phrase(
+                   "%s%s", rank_prefix(p->recorded, &p->recorded->parts.items[r->where->part]).text,
+                   track_label(r->where, 80).text)
+                   .text);
     else
       svg_text(p->file, 24, top_of(p, r) + 15, SVG_LEFT, SVG_FAINT, track_label(r->where, 20).text);
   if (p->rows_left_out)

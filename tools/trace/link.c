@@ -92,6 +92,8 @@ void link_trace(trace *recorded) {
   place_waits(recorded);
   attach_edges(recorded);
   /* Every thread or stream has its host or device. */
-  for (size_t i = 0; i < recorded->tracks.count; i++)
-    find_track(recorded, recorded->tracks.items[i]->process, NO_THREAD);
+  for (size_t i = 0; i < recorded->tracks.count; i++) {
+    track *where = recorded->tracks.items[i];
+    where->owner = find_track(recorded, where->part, where->process, NO_THREAD);
+  }
 }

@@ -9,10 +9,10 @@
 
 enum { FORMAT_VERSION = 1, LONGEST_EVENT = 65536 };
 #define MOST_EVENTS INT32_MAX
-#define LATEST_US 1e12
 
 typedef struct {
   trace *recorded;
+  part *part;
   FILE *file;
   size_t events, newlines, line_number; /* the last is where this event begins */
   bool at_end;                          /* the file ended inside it */
@@ -21,8 +21,8 @@ typedef struct {
 
 static _Noreturn void refuse(const reader *in, const char *problem) {
   if (in->events)
-    errx(EXIT_FAILURE, "%s:%zu: %s", in->recorded->name, in->line_number, problem);
-  errx(EXIT_FAILURE, "%s is not a Sluice trace: %s", in->recorded->name, problem);
+    errx(EXIT_FAILURE, "%s:%zu: %s", in->part->file, in->line_number, problem);
+  errx(EXIT_FAILURE, "%s is not a Sluice trace: %s", in->part->file, problem);
 }
 
 /* Returns 0 at the end. A zero byte is the end too: after a crash, a file's unwritten tail holds
@@ -30,7 +30,7 @@ static _Noreturn void refuse(const reader *in, const char *problem) {
 static int next_byte(reader *in) {
   int c = in->at_end ? 0 : getc_unlocked(in->file);
   if (c == EOF && ferror(in->file))
-    err(EXIT_FAILURE, "cannot read %s", in->recorded->name);
+    err(EXIT_FAILURE, "cannot read %s", in->part->file);
   in->newlines += c == '\n';
   in->at_end = c <= 0;
   return in->at_end ? 0 : c;
@@ -101,9 +101,24 @@ static bool is_wanted(const trace *recorded, uint64_t number) {
   return number >= recorded->first && number <= recorded->last;
 }
 
+static uint32_t part_index(const reader *in) {
+  return in->part - in->recorded->parts.items;
+}
+
+static uint64_t operation_of(const reader *in, const json_t *args, const char *key, bool required) {
+  uint64_t number = count_of(in, args, key, required);
+  if (is_merged(in->recorded) && number >> OWN_NUMBER_BITS)
+    refuse(in, format_phrase("\"%s\" is too large for a trace that is merged", key).text);
+  return number;
+}
+
+static uint64_t merged_number(const reader *in, uint64_t number) {
+  return number ? number + ((uint64_t)part_index(in) << OWN_NUMBER_BITS) : 0;
+}
+
 static track *track_of(const reader *in, const json_t *event, bool whole_process) {
   long long process = (long long)number_of(in, event, "pid", UINT8_MAX + 1, NAN);
-  return find_track(in->recorded, process,
+  return find_track(in->recorded, part_index(in), process,
                     whole_process ? NO_THREAD : (long long)count_of(in, event, "tid", true));
 }
 
@@ -112,10 +127,16 @@ static void read_header(const reader *in, const json_t *event, const json_t *arg
     refuse(in, "it does not begin with a sluice_trace event");
   uint64_t version = count_of(in, args, "version", true);
   if (version != FORMAT_VERSION)
-    errx(EXIT_FAILURE, "%s has format version %ju, and Sluice %s reads version %d",
-         in->recorded->name, (uintmax_t)version, SLUICE_VERSION, FORMAT_VERSION);
+    errx(EXIT_FAILURE, "%s has format version %ju, and Sluice %s reads version %d", in->part->file,
+         (uintmax_t)version, SLUICE_VERSION, FORMAT_VERSION);
   keep_text(&in->recorded->policy, args, "policy");
   keep_text(&in->recorded->command, args, "command");
+  part *one = in->part;
+  one->ranks = (uint32_t)number_of(in, args, "ranks", MOST_RANKS, 0);
+  one->rank = one->ranks ? (uint32_t)number_of(in, args, "rank", one->ranks - 1, NAN) : 0;
+  one->start_us = one->ranks ? number_of(in, args, "start", 9e15, NAN) : 0;
+  keep_text(&one->job, args, "job");
+  keep_text(&one->machine, args, "machine");
 }
 
 static void read_metadata(const reader *in, const json_t *event, const json_t *args) {
@@ -127,26 +148,27 @@ static void read_metadata(const reader *in, const json_t *event, const json_t *a
     if (streams > in->recorded->streams)
       in->recorded->streams = streams;
   } else if (strcmp(name, "sluice_end") == 0) {
-    in->recorded->complete = true;
+    in->part->complete = true;
   } else if (strcmp(name, "sluice_trace") == 0) {
     refuse(in, "a second trace begins here; keep each in a file of its own");
   }
 }
 
 static void read_edge(const reader *in, const json_t *event, const json_t *args) {
-  edge added = {count_of(in, args, "from", true), count_of(in, args, "to", true),
+  edge added = {operation_of(in, args, "from", true), operation_of(in, args, "to", true),
                 strcmp(text_of(event, "name"), "host") == 0};
   if (added.from >= added.to)
     refuse(in, "an edge does not lead to a later operation");
   if (is_wanted(in->recorded, added.from) && is_wanted(in->recorded, added.to))
-    *VECTOR_PUSH(&in->recorded->edges) = added;
+    *VECTOR_PUSH(&in->recorded->edges) =
+        (edge){merged_number(in, added.from), merged_number(in, added.to), added.on_host};
 }
 
 static void read_span(const reader *in, const json_t *event, const json_t *args, activity what) {
   span added = {.activity = what};
   if (what == WAIT)
     added.reason = index_of(text_of(event, "name"), reason_names, REASONS);
-  added.operation = count_of(in, args, "op", what != WAIT);
+  added.operation = operation_of(in, args, "op", what != WAIT);
   if (added.reason == REASONS || (added.operation && !is_wanted(in->recorded, added.operation)))
     return;
 
@@ -155,6 +177,9 @@ static void read_span(const reader *in, const json_t *event, const json_t *args,
     added.start -= fmin(time_of(in, args, "delay"), added.end);
   else
     added.end += time_of(in, event, "dur");
+  added.start += in->part->offset;
+  added.end += in->part->offset;
+  added.operation = merged_number(in, added.operation);
   added.bytes = count_of(in, args, "bytes", false);
   added.device = (uint8_t)number_of(in, args, "device", UINT8_MAX, 0);
   added.blocking = json_is_true(json_object_get(args, "blocking"));
@@ -214,15 +239,15 @@ static void arena_release(void *memory) {
   (void)memory;
 }
 
-void read_trace(trace *recorded) {
+void read_part(trace *recorded, part *one, extent wanted) {
   static const char edge_start[] = "{\"ph\":\"s\",";
-  reader in = {.recorded = recorded};
-  in.file = strcmp(recorded->name, "-") == 0 ? stdin : fopen(recorded->name, "re");
+  reader in = {.recorded = recorded, .part = one};
+  in.file = strcmp(one->file, "-") == 0 ? stdin : fopen(one->file, "re");
   if (!in.file)
-    err(EXIT_FAILURE, "cannot read %s", recorded->name);
+    err(EXIT_FAILURE, "cannot read %s", one->file);
 
   json_set_alloc_funcs(arena_allocate, arena_release);
-  for (const char *text; (text = next_event(&in));) {
+  for (const char *text; (wanted == ALL_EVENTS || !in.events) && (text = next_event(&in));) {
     /* The other end of an edge says everything. */
     if (in.events && strncmp(text, edge_start, strlen(edge_start)) == 0)
       continue;

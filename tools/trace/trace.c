@@ -30,16 +30,18 @@ static void parse_range(const struct argp_state *state, char *text, trace *recor
 
 static error_t parse_option(int key, char *argument, struct argp_state *state) {
   trace *recorded = state->input;
-  if (key == ARGP_KEY_INIT)
+  if (key == ARGP_KEY_INIT) {
     recorded->last = UINT64_MAX;
-  else if (key == 'n')
+  } else if (key == 'n') {
     parse_range(state, argument, recorded);
-  else if (key == ARGP_KEY_ARG && !recorded->name)
-    recorded->name = argument;
-  else if (key == ARGP_KEY_NO_ARGS)
+  } else if (key == ARGP_KEY_ARG) {
+    recorded->name = recorded->name ? recorded->name : argument;
+    add_part(recorded, argument);
+  } else if (key == ARGP_KEY_NO_ARGS) {
     argp_error(state, "no trace; `sluice run --trace FILE -- PROGRAM` records one");
-  else
+  } else {
     return ARGP_ERR_UNKNOWN;
+  }
   return 0;
 }
 
@@ -48,7 +50,7 @@ const struct argp trace_parser = {
                                              "Use only these operations, counted from 1", 0},
                                             {0}},
     .parser = parse_option,
-    .args_doc = "TRACE",
+    .args_doc = "TRACE...",
 };
 
 static int compare_sites(const void *left, const void *right) {
@@ -76,11 +78,13 @@ uint32_t find_site(trace *recorded, site wanted) {
 
 static int compare_tracks(const void *left, const void *right) {
   const track *a = left, *b = right;
+  if (a->part != b->part)
+    return ORDER(a->part, b->part);
   return a->process != b->process ? ORDER(a->process, b->process) : ORDER(a->thread, b->thread);
 }
 
-track *find_track(trace *recorded, long long process, long long thread) {
-  track wanted = {process, thread, NULL, recorded->tracks.count};
+track *find_track(trace *recorded, uint32_t part_index, long long process, long long thread) {
+  track wanted = {part_index, process, thread, .index = recorded->tracks.count};
   track **found = tfind(&wanted, &recorded->track_tree, compare_tracks);
   if (found)
     return *found;
@@ -117,18 +121,30 @@ phrase track_label(const track *where, size_t characters) {
   return where->process ? format_phrase("device %lld", where->process - 1) : format_phrase("host");
 }
 
+phrase rank_prefix(const trace *recorded, const part *one) {
+  return is_merged(recorded) ? format_phrase("rank %u, ", one->rank) : (phrase){""};
+}
+
 void load_trace(trace *recorded) {
-  read_trace(recorded);
+  const part *cut = NULL;
+  VECTOR_FOREACH (one, &recorded->parts) {
+    read_part(recorded, one, ALL_EVENTS);
+    cut = cut || one->complete ? cut : one;
+  }
   link_trace(recorded);
-  if (!recorded->complete)
+  recorded->complete = !cut;
+  if (cut)
     warnx("%s is truncated: the program died or is still running, or the file was cut. Using the "
           "%zu operations that are there",
-          recorded->name, recorded->operations.count);
+          cut->file, recorded->operations.count);
 }
 
 void free_trace(trace *recorded) {
   VECTOR_FOREACH (where, &recorded->tracks)
     free((*where)->name);
+  VECTOR_FOREACH (one, &recorded->parts)
+    free_part(one);
+  free(recorded->parts.items);
   tdestroy(recorded->site_tree, free);
   tdestroy(recorded->track_tree, free);
   free((void *)recorded->sites.items);

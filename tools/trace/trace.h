@@ -45,12 +45,27 @@ typedef struct {
   uint32_t index;
 } site;
 
+/* One file: a whole trace, or one rank's share of it. */
+typedef struct {
+  char *file, *job, *machine;
+  uint32_t rank, ranks; /* 0 of 0 outside a job */
+  double start_us;      /* since 1970, by its machine's clock */
+  double offset;        /* of its times, from the earliest part's */
+  bool complete;
+} part;
+
+/* In a merged trace, an operation's number has the index of its part above these bits. */
+enum { OWN_NUMBER_BITS = 40, MOST_RANKS = 1 << 23 };
+#define LATEST_US 1e12
+
 /* A host thread or a stream. With the thread NO_THREAD it stands for the host or a whole device. */
 enum { HOST_PROCESS = 0, NO_THREAD = -1 };
-typedef struct {
+typedef struct track {
+  uint32_t part;
   long long process, thread;
   char *name; /* or null */
   uint32_t index;
+  const struct track *owner; /* its host or device, once the trace is linked */
 } track;
 
 typedef struct {
@@ -79,8 +94,9 @@ typedef struct {
 } edge;
 
 typedef struct {
-  const char *name;     /* of the file */
+  const char *name;     /* as the user gave it; the first of several */
   uint64_t first, last; /* the operations asked for */
+  VECTOR(part) parts;   /* by rank */
 
   char *policy, *command;
   unsigned streams;
@@ -94,20 +110,26 @@ typedef struct {
   void *site_tree, *track_tree;
 } trace;
 
-/* A child parser for the TRACE argument and --operations. Its input is the trace. */
+/* A child parser for the TRACE arguments and --operations. Its input is the trace. */
 extern const struct argp trace_parser;
 
-/* Reads and links the trace that was asked for, or ends the command with a message. */
+void add_part(trace *recorded, const char *file);
+void free_part(part *one);
+/* Turns the names that were given into the files of one run, or ends the command with a message. */
+void choose_parts(trace *recorded);
+
+/* Reads and links those files, or ends the command with a message. */
 void load_trace(trace *recorded);
 void free_trace(trace *recorded);
 
 /* The two steps of load_trace. */
-void read_trace(trace *recorded);
+typedef enum { HEADER_ONLY, ALL_EVENTS } extent;
+void read_part(trace *recorded, part *one, extent wanted);
 void link_trace(trace *recorded);
 
 /* These add what is not there yet. */
 uint32_t find_site(trace *recorded, site wanted);
-track *find_track(trace *recorded, long long process, long long thread);
+track *find_track(trace *recorded, uint32_t part_index, long long process, long long thread);
 
 /* Of the kernels and copies of nowait constructs. */
 typedef struct {
@@ -121,6 +143,21 @@ launch_costs measure_launches(const trace *recorded);
 phrase site_label(const site *place, size_t characters);
 /* The recorded name, or one made of its numbers. */
 phrase track_label(const track *where, size_t characters);
+/* "rank 2, " in a merged trace, and otherwise empty. */
+phrase rank_prefix(const trace *recorded, const part *one);
+
+static inline bool is_merged(const trace *recorded) {
+  return recorded->parts.count > 1;
+}
+
+static inline const part *part_of(const trace *recorded, const span *s) {
+  return &recorded->parts.items[recorded->tracks.items[s->track]->part];
+}
+
+/* As its own file counts. */
+static inline uint64_t own_number(const trace *recorded, const operation *op) {
+  return is_merged(recorded) ? op->number % (UINT64_C(1) << OWN_NUMBER_BITS) : op->number;
+}
 
 static inline bool on_device(const span *s) {
   return s->activity < HOST_TASK;
