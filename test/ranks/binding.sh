@@ -61,7 +61,7 @@ start_rank() {
   read -ra variables <<<"$("$1" "$2" "$3")"
   mkfifo "rank$2"
   on_models env "${variables[@]}" taskset -c "$4" "$BUILD/bin/sluice" run --bind-device -- \
-    "$program" stay >"rank$2" 2>>err <stay 3>&- &
+    "$program" stay >"rank$2" 2>>err <lifeline 3>&- &
 }
 
 # The model's number is the last digit of a UUID, from 1 for AMD.
@@ -73,7 +73,7 @@ gpu_of_rank() {
   if [[ $VENDOR == cuda ]]; then echo "${BASH_REMATCH[1]}"; else echo $((BASH_REMATCH[1] - 1)); fi
 }
 
-begin_job() { rm -f stay && mkfifo stay && exec 3<>stay; }
+begin_job() { rm -f lifeline && mkfifo lifeline && exec 3<>lifeline; }
 end_job() { exec 3>&- && wait; }
 
 # in_turn LAUNCHER PROCESSORS...: each rank starts when the one before has its GPU. Lists them in out.
