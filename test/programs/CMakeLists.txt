@@ -17,18 +17,23 @@ set(gfx90a_twin cpu19)
 set(gfx90a_options -DAMD_GPU)
 
 # One flavour also runs under every other policy, and with a trace.
-set(cpu22_further_variants round-robin critical-path host-wait serial chaos)
-list(TRANSFORM cpu22_further_variants PREPEND SLUICE_POLICY=)
-list(APPEND cpu22_further_variants SLUICE_TRACE=/dev/null)
+set(other_policies round-robin critical-path host-wait serial chaos)
+list(TRANSFORM other_policies PREPEND SLUICE_POLICY=)
+set(cpu22_further_variants ${other_policies} SLUICE_TRACE=/dev/null)
 
 # What single programs and libraries need.
 #   options     more compiler flags
 #   libraries   those of libraries/ that it opens, built beside it
 #   needs       targets that it links against
+#   variants    more of them for one flavour, as NAME_FLAVOUR_variants
 #   runs_once   one test for each flavour, without the variants
 # In OpenMP 5.2 mode clang accepts no spelling of "depobj destroy".
 set(dependences_options -fopenmp-version=51)
 set(device_api_options -fopenmp-version=51)
+set(random_graphs_options -fopenmp-version=51)
+set(random_graphs_cpu22_variants OMP_CANCELLATION=true)
+set(random_graphs_sm90_variants ${other_policies})
+set(random_graphs_gfx90a_variants ${other_policies})
 set(bad_input_options -gline-tables-only)
 set(bad_input_libraries libmissing_kernel.so)
 set(missing_kernel_options -Xarch_device -DDEVICE_PASS)
@@ -80,7 +85,8 @@ function(add_program name flavour source)
   if(${name}_runs_once)
     return()
   endif()
-  foreach(variant IN LISTS ${flavour}_variants ${flavour}_further_variants)
+  foreach(variant IN LISTS ${flavour}_variants ${flavour}_further_variants
+      ${name}_${flavour}_variants)
     if(name STREQUAL cpu_no_blocking AND variant STREQUAL SLUICE_POLICY=serial)
       sluice_skip_test(programs/${flavour}/${name}/${variant}
         "under serial, other work does wait for a running kernel")
