@@ -49,24 +49,20 @@ static const struct setting {
      "most threads in a team"},
 };
 
-static phrase trimmed(const char *text) {
-  while (isspace((unsigned char)*text))
-    text++;
-  phrase copy = phrase_of("%s", text);
-  for (size_t end = strlen(copy.text); end && isspace((unsigned char)copy.text[end - 1]); end--)
-    copy.text[end - 1] = '\0';
-  return copy;
-}
-
-/* A path can be longer than a phrase. */
-static void keep_text(const char **kept, const char *given) {
-  while (isspace((unsigned char)*given))
+/* Null if the variable is unset or blank. The caller frees it. */
+static char *trimmed_value(const char *name) {
+  const char *given = getenv(name);
+  while (given && isspace((unsigned char)*given))
     given++;
-  size_t length = strlen(given);
+  size_t length = given ? strlen(given) : 0;
   while (length && isspace((unsigned char)given[length - 1]))
     length--;
+  return length ? heap_checked(strndup(given, length)) : NULL;
+}
+
+static void keep_text(const char **kept, const char *text) {
   if (!*kept)
-    *kept = heap_checked(strndup(given, length));
+    *kept = heap_checked(strdup(text));
 }
 
 static bool parse_switch(const char *text, uint64_t *value) {
@@ -165,19 +161,19 @@ sluice_status settings_read(void) {
 
   sluice_status status = SLUICE_OK;
   for (const struct setting *setting = table; setting < table + COUNT_OF(table); setting++) {
-    const char *given = getenv(setting->name);
-    phrase text = trimmed(given ? given : "");
+    char *text = trimmed_value(setting->name);
     uint64_t value;
-    if (!given || !*text.text)
+    if (!text)
       continue;
     if (setting->form == TEXT)
-      keep_text(setting->value, given);
-    else if (parse(setting, text.text, &value))
+      keep_text(setting->value, text);
+    else if (parse(setting, text, &value))
       *(uint64_t *)setting->value = value;
     else if (strncmp(setting->name, "OMP_", strlen("OMP_")) != 0) /* libomp reports its own */
       status =
           fail(SLUICE_INVALID, "%s%s%s is '%.60s', but must be %s", status ? failure_cause() : "",
-               status ? "; " : "", setting->name, text.text, expectation(setting).text);
+               status ? "; " : "", setting->name, text, expectation(setting).text);
+    free(text);
   }
   return status;
 }

@@ -21,13 +21,16 @@ static void add_entry(struct library *library, tgt_entry given) {
                                                  : ENTRY_KERNEL;
 }
 
-/* A short entry may begin with a null address too, but then has its flags where a long one has the
- * upper half of its name. */
+/* Every long entry begins with a null word, and so may a short one. Where the length suits both
+ * layouts, the fourth long entry begins at the name of the sixth short one, which is never null. */
 static bool has_long_entries(const char *table, size_t bytes) {
-  const tgt_short_entry *as_short = (const tgt_short_entry *)table;
-  if (bytes < sizeof(tgt_entry) || bytes % sizeof(tgt_entry) || as_short->address)
+  const tgt_entry *as_long = (const tgt_entry *)table;
+  _Static_assert(3 * sizeof *as_long ==
+                     5 * sizeof(tgt_short_entry) + offsetof(tgt_short_entry, name),
+                 "the two layouts");
+  if (!bytes || bytes % sizeof *as_long || as_long[0].reserved)
     return false;
-  return bytes % sizeof *as_short || as_short->flags != TGT_ENTRY_REQUIRES || as_short->size;
+  return bytes % sizeof(tgt_short_entry) || !as_long[3].reserved;
 }
 
 static int compare_addresses(const void *a, const void *b) {
