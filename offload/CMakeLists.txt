@@ -5,7 +5,7 @@ find_path(BSD_TREE_INCLUDE_DIR bsd/sys/tree.h REQUIRED)
 include_directories(. "${PROJECT_SOURCE_DIR}")
 include_directories(SYSTEM "${HWLOC_INCLUDE_DIR}" "${BSD_TREE_INCLUDE_DIR}")
 
-add_compile_definitions(LLVM_LIBOMP_NAME="libomp-llvm.so" SLUICE_VERSION="${PROJECT_VERSION}")
+add_compile_definitions(SLUICE_VERSION="${PROJECT_VERSION}")
 
 # Nothing of the pair is ever unloaded: threads and other libraries keep pointers into it.
 function(sluice_add_library target folder file search_path)

@@ -1,7 +1,10 @@
-add_executable(sluice-command main.c layout.c options.c runtime.c run.c info.c)
+add_executable(sluice-command main.c layout.c libomp.c options.c runtime.c
+  run.c restart.c info.c)
 set_target_properties(sluice-command PROPERTIES OUTPUT_NAME sluice)
 sluice_ship(sluice-command bin)
-target_compile_definitions(sluice-command PRIVATE SLUICE_VERSION="${PROJECT_VERSION}")
+list(JOIN LLVM_LIBOMP_FOLDERS : folders)
+target_compile_definitions(sluice-command PRIVATE
+  SLUICE_VERSION="${PROJECT_VERSION}" LIBOMP_FOLDERS="${folders}")
 target_include_directories(sluice-command PRIVATE .)
 target_link_libraries(sluice-command PRIVATE ${CMAKE_DL_LIBS} m)
 

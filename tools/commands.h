@@ -8,6 +8,7 @@
 enum { EXIT_USAGE = 2, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 
 int run_command(int argc, char **argv);
+int restart_command(int argc, char **argv);
 int info_command(int argc, char **argv);
 int report_command(int argc, char **argv);
 int replay_command(int argc, char **argv);

@@ -2,7 +2,9 @@
 #include "commands.h"
 
 #include <argp.h>
+#include <err.h>
 #include <string.h>
+#include <unistd.h>
 
 /* glibc reads this from outside the executable. */
 __attribute__((visibility("default"))) const char *argp_program_version = "sluice " SLUICE_VERSION;
@@ -42,7 +44,25 @@ static error_t parse_option(int key, char *argument, struct argp_state *state) {
   return 0;
 }
 
+/* A full disk must not look like success. */
+static void check_standard_output(int status, void *unused) {
+  (void)unused;
+  if (status == EXIT_SUCCESS && (fflush(stdout) != 0 || ferror(stdout))) {
+    warnx("cannot write to standard output");
+    _exit(EXIT_FAILURE);
+  }
+}
+
 int main(int argc, char **argv) {
+  if (argc > 1 && strcmp(argv[1], "restart") == 0)
+    return restart_command(argc - 1, argv + 1);
+  if (argc > 1 && strcmp(argv[1], "help") == 0) { /* help [COMMAND] is [COMMAND] --help */
+    argv[1] = argv[argc - 1];
+    argv[argc - 1] = "--help";
+  }
+  if (on_exit(check_standard_output, NULL) != 0)
+    return EXIT_FAILURE;
+
   struct argp_option listing[COUNT_OF(commands) + 3] = {{.doc = "Commands:"}};
   for (size_t i = 0; i < COUNT_OF(commands); i++)
     listing[i + 1] = (struct argp_option){.name = commands[i].name,
@@ -54,6 +74,8 @@ int main(int argc, char **argv) {
       .parser = parse_option,
       .args_doc = "COMMAND [ARGUMENT...]",
       .doc = "Sluice is an OpenMP offload runtime that hands dependences to the device.\v"
+             "The exit status is 0 for success, 1 for a failure, 2 for a wrong command line, and "
+             "126 if the installation or its libomp is unusable. `run` has its program's.\n\n"
              "Examples:\n"
              "  sluice run -- ./solver input.dat\n"
              "  sluice info\n"

@@ -1,5 +1,6 @@
 #include "runtime.h"
 #include "layout.h"
+#include "libomp.h"
 #include "options.h"
 #include "sluice/replay.h"
 
@@ -8,17 +9,28 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void *load(const char *name) {
-  path file = sluice_path("%s", name);
+static void *load(path file) {
   void *library = dlopen(file.text, RTLD_NOW | RTLD_GLOBAL);
   if (!library)
     errx(EXIT_FAILURE, "cannot load the runtime: %s", dlerror());
   return library;
 }
 
+static void *load_runtime(void) {
+  path libomp;
+  if (choose_other_libomp(true, &libomp)) {
+    load(libomp);
+    load(sluice_path("lib/libsluice-preload-empty.so"));
+  }
+  load(sluice_path("lib/libomp.so.5"));
+  return load(sluice_path("lib/sluice/libsluice.so"));
+}
+
 void *runtime_function(const char *name) {
-  load("lib/libomp.so.5");
-  void *function = dlsym(load("lib/sluice/libsluice.so"), name);
+  static void *runtime;
+  if (!runtime)
+    runtime = load_runtime();
+  void *function = dlsym(runtime, name);
   if (!function)
     errx(EXIT_FAILURE, "the runtime does not belong to this command: %s", dlerror());
   return function;

@@ -1,7 +1,7 @@
 /* An example of a scheduling policy. It uses two streams of each kind however many there are, and
  * issues the shortest kernel first.
  *
- *   cc -shared -fPIC -I SLUICE/include two_streams.c -o two_streams.so
+ *   cc -shared -fPIC $(pkg-config --cflags sluice) two_streams.c -o two_streams.so
  *   sluice run --policy ./two_streams.so -- ./solver
  *
  * Whatever a policy answers, the runtime keeps the program's dependences. */

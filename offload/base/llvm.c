@@ -1,8 +1,8 @@
 #include "base/llvm.h"
 
 #include "base/report.h"
+#include "support/libomp.h"
 
-#include <dlfcn.h>
 #include <limits.h>
 #include <link.h>
 
@@ -28,10 +28,9 @@ static void *required(const char *symbol) {
 }
 
 void llvm_bind(void) {
-  /* The second name is LLVM's own library if the process loaded that in place of the front. */
-  library = dlopen(LLVM_LIBOMP_NAME, RTLD_LAZY | RTLD_NOLOAD);
+  library = libomp_seen_from(RTLD_DEFAULT);
   if (!library)
-    library = dlopen("libomp.so.5", RTLD_LAZY | RTLD_NOLOAD);
+    report_fatal("the process has no libomp; start it with 'sluice run'");
 #define BIND(member, symbol, ...) llvm.member = (__typeof__(llvm.member))required(#symbol);
   LLVM_FUNCTIONS(BIND)
 #undef BIND

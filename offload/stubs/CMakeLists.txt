@@ -15,9 +15,11 @@ set(empty "${CMAKE_CURRENT_BINARY_DIR}/empty.c")
 
 # LLVM's libomp has the front's soname, so the front asks for it by another file name. An empty
 # library of that name puts it into the front's dependences, and a link leads to the real one.
+# Preloading the empty one keeps the loader from following that link.
+sluice_add_library(sluice-omp-empty lib/sluice/empty libomp-llvm.so "" "${empty}")
+sluice_ship_link(sluice/empty/libomp-llvm.so lib libsluice-preload-empty.so)
+
 set(own_libomp "${SLUICE_PRIVATE_DIR}/libomp-llvm.so")
-add_library(sluice-omp-llvm SHARED "${empty}")
-set_target_properties(sluice-omp-llvm PROPERTIES OUTPUT_NAME omp-llvm)
 file(MAKE_DIRECTORY "${SLUICE_PRIVATE_DIR}")
 file(CREATE_LINK "${LLVM_LIBOMP}" "${own_libomp}" SYMBOLIC)
 if(SLUICE_INSTALL)
@@ -32,8 +34,17 @@ endif()
 # For linking only: it has all of libomp's symbols, and the soname that the front answers to.
 sluice_ship_link(sluice/libomp-llvm.so lib libomp.so)
 
-sluice_add_stub(omp libomp.so.5 libomp.map libomp.c)
-target_link_libraries(sluice-omp PRIVATE sluice-omp-llvm ${CMAKE_DL_LIBS})
+list(TRANSFORM LLVM_LIBOMP_FUNCTIONS REPLACE ".+" "FUNCTION(\\0)\n" OUTPUT_VARIABLE lines)
+list(JOIN lines "" lines)
+file(CONFIGURE OUTPUT libomp_functions.def CONTENT "${lines}")
+sluice_add_library(sluice-omp-stand-in lib/sluice/stand-in libomp.so.5 "" stand_in.c)
+target_include_directories(sluice-omp-stand-in PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+sluice_ship_link(libomp.so.5 lib/sluice/stand-in libomp.so)
+sluice_ship_link(libomp.so.5 lib/sluice/stand-in libomp-llvm.so)
+
+sluice_add_stub(omp libomp.so.5 libomp.map libomp.c backing.c)
+set_property(TARGET sluice-omp APPEND PROPERTY INSTALL_RPATH "$ORIGIN/sluice/stand-in")
+target_link_libraries(sluice-omp PRIVATE sluice-omp-empty ${CMAKE_DL_LIBS})
 
 # Programs that were linked against conda's libomp ask for the soname libomp.so, and would load a
 # second libomp. This empty library answers to that name, and leaves every symbol to the front.

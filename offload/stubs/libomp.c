@@ -1,5 +1,6 @@
 /* Sluice's libomp.so.5. Each function jumps through a table, which leads to LLVM's libomp until the
  * runtime redirects it. A program that never offloads loads nothing else of Sluice. */
+#include "stubs/backing.h"
 #include "stubs/trampoline.h"
 
 #include <dlfcn.h>
@@ -31,8 +32,10 @@ static void missing(void) {
   abort();
 }
 
-__attribute__((constructor)) static void lead_to_llvm(void) {
-  void *llvm = dlopen(LLVM_LIBOMP_NAME, RTLD_LAZY | RTLD_NOLOAD);
+/* glibc gives a constructor the program's arguments. */
+__attribute__((constructor)) static void lead_to_llvm(int argc, char **argv) {
+  (void)argc;
+  void *llvm = backing_settle(argv);
   for (int i = 0; i < ENTRIES; i++) {
     void *function = dlsym(llvm, names[i]);
     sluice_libomp_entries[i] = function ? function : (void *)missing;

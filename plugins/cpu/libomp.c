@@ -2,6 +2,7 @@
 
 #include "context.h"
 #include "crew.h"
+#include "support/libomp.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
@@ -15,24 +16,14 @@ const kmp_ident unknown_location = {.flags = 2, .source = ";unknown;unknown;0;0;
 
 static void *_Atomic library;
 
-/* The library that defines a routine which no front over libomp has reason to wrap. It stays loaded
- * even if the image was all that held it. */
-static void *open_library(void *image) {
-  void *routine = dlsym(RTLD_DEFAULT, "omp_get_level");
-  Dl_info where;
-  if (!routine)
-    routine = dlsym(image, "omp_get_level");
-  if (!routine || !dladdr(routine, &where))
-    return NULL;
-  return dlopen(where.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
-}
-
 bool libomp_find(void *image) {
   static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
   if (library)
     return true;
   /* The loader's lock is not taken under ours: a library's constructor may be loading an image. */
-  void *found = open_library(image);
+  void *found = libomp_seen_from(RTLD_DEFAULT);
+  if (!found)
+    found = libomp_seen_from(image);
   if (!found)
     return false;
   libomp_functions functions;

@@ -7,12 +7,37 @@ lib=$(realpath "$BUILD")/lib
 
 test_help_and_version() {
   local command
-  for command in "" run info bench; do
-    expect 0 "$sluice" $command --help
+  for command in "" $(commands_of "$sluice"); do
+    # shellcheck disable=SC2086 # the first is no word
+    set -- $command
+    expect 0 "$sluice" "$@" --help
     has out "Examples:"
+    mv out help
+    expect 0 "$sluice" help "$@"
+    is out "$(cat help)"
+    expect 0 "$sluice" "$@" --version
+    matches out '^sluice [0-9]+\.[0-9]+\.[0-9]+$'
+    expect 2 "$sluice" "$@" --no-such-option
+    has err "--no-such-option"
+    is out ""
   done
-  expect 0 "$sluice" --version
-  matches out '^sluice [0-9]+\.[0-9]+\.[0-9]+$'
+}
+
+test_a_full_disk_is_a_failure() {
+  local arguments
+  for arguments in --help --version info; do
+    expect 1 sh -c '"$0" "$1" >/dev/full' "$sluice" $arguments
+  done
+}
+
+test_pipes_get_plain_text() {
+  local trace=$SOURCE/test/traces/version-1.json
+  export TERM=xterm-256color
+  { "$sluice" --help && "$sluice" info && "$sluice" report "$trace" && "$sluice" replay "$trace" &&
+    "$sluice" bench --tiny --repetitions 1 --budget 5 chain; } 2>&1 | cat >out || true
+  has out "Simulation"
+  lacks out $'\033'
+  lacks out $'\r'
 }
 
 test_usage_errors() {

@@ -35,6 +35,8 @@ script() {
   chmod +x "$1"
 }
 
+commands_of() { "$1" --help | sed -nE '/Commands:/,/^$/s/^  (\S+).*/\1/p'; }
+
 # Each test has its own subshell and empty folder.
 run_tests() {
   local name status passed=0 failed=0

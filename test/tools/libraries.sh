@@ -33,4 +33,32 @@ test_exports_every_entry_point() {
   done
 }
 
+# exports_only LIBRARY NAME...: the library defines these symbols and no others.
+exports_only() {
+  nm -D --defined-only "$1" | awk '$2 != "A" { sub("@.*", "", $3); print $3 }' | sort -u >out
+  diff out <(printf '%s\n' "${@:2}" | sort -u | grep .) >err || fail "$1 exports other symbols"
+}
+
+# listed_in FILE: the first argument of each line of a .def file.
+listed_in() { sed -nE 's/^[A-Z_]+\((\w+).*/\1/p' "$SOURCE/$1"; }
+
+# shellcheck disable=SC2046 # lists of names
+test_exports_nothing_else() {
+  local library
+  for library in $(cd "$BUILD/lib" && find . -type f ! -path './sluice/stand-in/*'); do
+    [[ $(head -c 4 "$BUILD/lib/$library") == $'\177ELF' && $library == *.so* ]] || continue
+    case $library in
+      ./libomp.so.5)
+        set -- sluice_libomp_entries sluice_is_not_llvm $(listed_in offload/kmp/entries.def) ;;
+      ./libomptarget.so.*)
+        set -- $(listed_in offload/tgt/exports.def) $(listed_in include/abi/gpu_runtime.def) ;;
+      ./sluice/libsluice.so)
+        set -- sluice_libomptarget_entries sluice_print_info sluice_replay sluice_policy_name ;;
+      ./sluice/plugin-*.so) set -- sluice_plugin_table ;;
+      *) set -- ;;
+    esac
+    exports_only "$BUILD/lib/$library" "$@"
+  done
+}
+
 run_tests

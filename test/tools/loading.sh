@@ -1,28 +1,6 @@
 #!/usr/bin/env bash
 # Every way of putting a program on Sluice, and the settings that reach it.
-#   CLANG, LLVM   a compiler, and the folder of its own OpenMP libraries
-. "$(dirname "$0")/common.sh"
-sluice=$BUILD/bin/sluice
-export OMP_TARGET_OFFLOAD=mandatory
-
-build_probe() {
-  expect 0 env LIBRARY_PATH="$LLVM" "$CLANG" -D_GNU_SOURCE -fopenmp \
-    -fopenmp-targets=x86_64-pc-linux-gnu -isystem "$LLVM/../include" "$SOURCE/test/tools/probe.c" \
-    "$@" -L"$LLVM" -o probe
-}
-
-# ran_on_sluice [PREFIX]
-ran_on_sluice() {
-  local lib
-  lib=$(realpath "${1-$BUILD}/lib")
-  has out "$lib/sluice/libsluice.so"
-  has out "$lib/libomp.so.5"
-  has out "$lib/libomptarget.so."
-  lacks out "$(realpath "$LLVM")/libomptarget"
-  lacks out libLLVM
-  lacks out libstdc++
-  is err ""
-}
+. "$(dirname "$0")/probe.sh"
 
 runs_despite() {
   build_probe -Wl,-rpath,"$LLVM" "$2"

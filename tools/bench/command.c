@@ -5,6 +5,7 @@
 #include "output/file.h"
 
 #include <argp.h>
+#include <err.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -177,6 +178,8 @@ int bench_command(int argc, char **argv) {
   int first_name;
   if (argp_parse(&parser, argc, argv, 0, &first_name, &asked) != 0)
     return EXIT_USAGE;
+  if (access(sluice_path("bench").text, F_OK) != 0)
+    errx(EXIT_FAILURE, "the benchmarks are not installed: run build/bin/sluice in a checkout");
   bench->device = strncmp(bench->flavour, "cpu", strlen("cpu")) == 0 ? "cpu" : "gpu";
   path by_hand = sluice_path("bench/%s/by-hand", bench->flavour);
   bench->has_by_hand = access(by_hand.text, X_OK) == 0;
