@@ -32,6 +32,8 @@ static const struct setting {
     {"SLUICE_SEED", NUMBER, &settings.seed, INT64_MAX, "0", "seed of the chaos policy"},
     {"SLUICE_TRACE", TEXT, &settings.trace, 0, "none", "file that receives a trace"},
     {"SLUICE_STATS", SWITCH, &settings.stats, 1, "off", "count operations and edges"},
+    {"SLUICE_LIBOMP", TEXT, &settings.libomp, 0, "the installation's",
+     "file or folder of LLVM's libomp"},
     {"LIBOMPTARGET_INFO", MASK, &settings.info, UINT32_MAX, "0",
      "print 1 arguments, 2 reuse, 4 tables, 8 mappings, 16 launches, 32 copies"},
     {"LIBOMPTARGET_TREAT_ATTACH_AUTO_AS_ALWAYS", SWITCH, &settings.attach_always, 1, "off",
