@@ -73,7 +73,7 @@ typedef struct plan {
   token_set last_users; /* of the mappings it ends: before the copies back */
   bool overwrites;      /* an inbound transfer changes data that others may be using */
   bool reads_pointers;  /* from host memory, while it was made */
-  token unarrived;      /* if not null, the plan read host memory that this copy has yet to write */
+  token unarrived; /* if not null, the plan needs host memory that this copy has yet to write */
 
   /* Its effects on the table. */
   struct map_table *table;

@@ -3,19 +3,21 @@
 
 #include "device/device.h"
 
-/* If a queued copy has yet to write these bytes, the plan is void and is made again afterwards. */
-static void note_host_read(plan *planned, uintptr_t begin, size_t bytes) {
+/* If a queued copy has yet to write these bytes, they are left alone: the plan is void, and is made
+ * again afterwards. */
+static bool may_read(plan *planned, uintptr_t begin, size_t bytes) {
   const struct writeback *pending =
       writeback_overlapping(&planned->operation->device->writebacks, begin, begin + bytes);
   planned->reads_pointers = true;
   if (pending)
     planned->unarrived = pending->token;
+  return !pending;
 }
 
 uintptr_t plan_read_pointer(plan *planned, uintptr_t pointer) {
-  uintptr_t value;
-  note_host_read(planned, pointer, sizeof value);
-  memcpy(&value, (void *)pointer, sizeof value);
+  uintptr_t value = 0;
+  if (may_read(planned, pointer, sizeof value))
+    memcpy(&value, (void *)pointer, sizeof value);
   return value;
 }
 
@@ -34,7 +36,8 @@ static void attach(plan *planned, struct mapping *holder, uintptr_t pointer, siz
     if (known->device_value != device_value) /* kernels in flight still need the old value */
       tokens_add_all(&planned->fills, &holder->users);
   }
-  note_host_read(planned, pointer, bytes);
+  if (!may_read(planned, pointer, bytes))
+    return;
   size_t written =
       plan_write(planned, holder, mapping_translate(holder, pointer), (void *)pointer, bytes);
   memcpy(planned->literals.items + written, &device_value, sizeof device_value);
