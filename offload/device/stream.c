@@ -23,7 +23,7 @@ sluice_status stream_create(struct device *device, sluice_stream_kind kind,
   STAILQ_INIT(&stream->writebacks);
   TAILQ_INIT(&stream->flight.nodes);
   atomic_store_explicit(&device->streams, stream, memory_order_release);
-  *created = stream;
+  __atomic_store_n(created, stream, __ATOMIC_RELAXED); /* see chained_lane */
   return SLUICE_OK;
 }
 

@@ -37,8 +37,9 @@ static inline int chained_lane(const struct device *device, enum stream_role rol
         return (int)lane;
   TOKENS_FOREACH (predecessor, predecessors) {
     const struct device *peer = predecessor->stream->device;
+    /* The peer may be opening another lane, under its own lock. */
     for (unsigned lane = 0; peer != device && lane < device->lane_count; lane++)
-      if (peer->lanes[role][lane] == predecessor->stream)
+      if (__atomic_load_n(&peer->lanes[role][lane], __ATOMIC_RELAXED) == predecessor->stream)
         return (int)lane;
   }
   return -1;
