@@ -49,6 +49,7 @@ typedef struct cpu_thread {
   cpu_context *context;
   cpu_habits habits;
   bool belongs_to_plugin, known_to_libomp;
+  bool context_has_ended;  /* a worker of libomp's may outlive the region that `context` is of */
   bool has_loop_to_itself; /* libomp knows nothing of that loop */
 } cpu_thread;
 

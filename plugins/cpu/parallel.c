@@ -26,9 +26,11 @@ static void thread_main(int32_t *global_thread, int32_t *thread, fork_plan *plan
   /* It stays set, for the tasks that run in the closing barrier. A worker enters no image again
    * without getting another. */
   this_thread.context = plan->context;
-  bool primary = *thread == 0;
+  bool primary = *thread == 0, had_ended = this_thread.context_has_ended;
+  this_thread.context_has_ended = false;
   int64_t start = primary ? now_ns() : 0;
   region_call_as(plan->region, global_thread, thread);
+  this_thread.context_has_ended = had_ended || !primary;
   if (primary)
     plan->work_ns = (now_ns() - start) * libomp.omp_get_num_threads();
 }

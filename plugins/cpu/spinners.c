@@ -33,7 +33,8 @@ static void adjust(_Atomic int *counter, int change) {
 static int yield_or_nap(void) {
   int workers = count_of(&working);
   bool crowded = workers + cpu_default_threads - count_of(&napping) > plugin_host->processors;
-  if (!workers || !crowded || this_thread.belongs_to_plugin || this_thread.context->run)
+  bool in_kernel = !this_thread.context_has_ended && this_thread.context->run;
+  if (!workers || !crowded || this_thread.belongs_to_plugin || in_kernel)
     return sched_yield();
   adjust(&napping, 1);
   syscall(SYS_futex, &bed, FUTEX_WAIT_PRIVATE, 0, &(struct timespec){.tv_nsec = NAP_NS}, NULL, 0);
