@@ -3,6 +3,7 @@
 #ifndef SUPPORT_HEAP_H
 #define SUPPORT_HEAP_H
 
+#include <stdint.h>
 #include <stdlib.h>
 
 /* Defined by whoever links this code. */
@@ -34,14 +35,19 @@ static inline void *vector_grow_(void *items, size_t *capacity, size_t wanted, s
 #define VECTOR_RESERVE(v, wanted)                                                                  \
   (void)(__builtin_expect((wanted) > (v)->capacity, 0) &&                                          \
          ((v)->items = vector_grow_((v)->items, &(v)->capacity, (wanted), sizeof *(v)->items)))
+
+/* An empty vector may have no array, and C allows no arithmetic on a null pointer. */
+#define VECTOR_AT(v, index)                                                                        \
+  ((__typeof__(*(v)->items) *)((uintptr_t)(v)->items + (index) * sizeof *(v)->items))
 /* NOLINTEND(bugprone-sizeof-expression) */
+#define VECTOR_END(v) VECTOR_AT(v, (v)->count)
 
 /* The address of a new, uninitialised last item. */
 #define VECTOR_PUSH(v) (VECTOR_RESERVE(v, (v)->count + 1), &(v)->items[(v)->count++])
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `item` is being declared */
 #define VECTOR_FOREACH(item, v)                                                                    \
-  for (__typeof__(*(v)->items) *item = (v)->items; item != (v)->items + (v)->count; item++)
+  for (__typeof__(*(v)->items) *item = (v)->items; item != VECTOR_END(v); item++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))

@@ -110,13 +110,13 @@ struct attachment *mapping_attachment_from(const struct mapping *mapping, uintpt
     else
       high = middle;
   }
-  return mapping->attachments.items + low;
+  return VECTOR_AT(&mapping->attachments, low);
 }
 
 void mapping_attach(struct mapping *mapping, struct attachment attached) {
   VECTOR_RESERVE(&mapping->attachments, mapping->attachments.count + 1);
   struct attachment *at = mapping_attachment_from(mapping, attached.pointer);
-  size_t later = mapping->attachments.items + mapping->attachments.count - at;
+  size_t later = VECTOR_END(&mapping->attachments) - at;
   if (!later || at->pointer != attached.pointer) {
     memmove(at + 1, at, later * sizeof *at);
     mapping->attachments.count++;

@@ -121,9 +121,7 @@ void mapping_attach(struct mapping *mapping, struct attachment attached);
 /* NOLINTBEGIN(bugprone-macro-parentheses): `each` is being declared */
 #define ATTACHMENTS_FOREACH(each, mapping, begin, end)                                             \
   for (struct attachment *each = mapping_attachment_from(mapping, begin);                          \
-       each != (mapping)->attachments.items + (mapping)->attachments.count &&                      \
-       each->pointer < (end);                                                                      \
-       each++)
+       each != VECTOR_END(&(mapping)->attachments) && each->pointer < (end); each++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 #endif
