@@ -3,6 +3,7 @@
 #define DEPGRAPH_PRIVATE_H
 
 #include "depgraph.h"
+#include "support/idle.h"
 
 typedef struct depgraph_edge {
   depgraph_node *successor;
@@ -43,7 +44,7 @@ typedef union depgraph_cell {
 } depgraph_cell;
 
 static inline depgraph_cell *cell_take(depgraph *graph) {
-  depgraph_cell *cell = graph->spare_cells;
+  depgraph_cell *cell = idle_end(graph->spare_cells, sizeof *cell);
   if (!cell)
     return heap_zeroed(sizeof *cell);
   graph->spare_cells = cell->next_spare;
@@ -54,6 +55,7 @@ static inline void cell_return(depgraph *graph, void *used) {
   depgraph_cell *cell = used;
   cell->next_spare = graph->spare_cells;
   graph->spare_cells = cell;
+  idle_begin(cell, sizeof *cell);
 }
 
 /* Queues the node behind the current turn of each of its mutexinoutset groups. */

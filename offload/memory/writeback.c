@@ -2,6 +2,7 @@
 
 #include "base/lock.h"
 #include "device/device.h"
+#include "support/idle.h"
 #include "support/rows.h"
 
 #include <sys/param.h>
@@ -26,7 +27,7 @@ struct writeback *writeback_add(token copied, struct destination to, struct bloc
     begin = MIN(begin, older->host.begin);
     end = MAX(end, older->host.end);
   }
-  struct writeback *added = STAILQ_FIRST(&all->spare);
+  struct writeback *added = idle_end(STAILQ_FIRST(&all->spare), sizeof *added);
   if (added)
     STAILQ_REMOVE_HEAD(&all->spare, in_stream);
   else
@@ -58,6 +59,7 @@ static void forget_oldest(struct stream *stream) {
   }
   adjust(&all->count, -1);
   STAILQ_INSERT_HEAD(&all->spare, arrived, in_stream);
+  idle_begin(arrived, sizeof *arrived);
 }
 
 /* Returns the oldest that is left. */

@@ -8,12 +8,13 @@
 #include "sched/order.h"
 #include "sched/progress.h"
 #include "sched/steering.h"
+#include "support/idle.h"
 
 /* Tasks are short-lived, so each thread keeps the scope of its last one, free lists and all. */
 static _Thread_local struct scope *spare_scope;
 
 static void free_scope(struct scope *scope) {
-  for (struct node *node = scope->spare_nodes, *next; node; node = next) {
+  for (struct node *node = scope->spare_nodes, *next; idle_end(node, sizeof *node); node = next) {
     next = node->next_spare;
     tokens_free(&node->vertex.waits);
     free(node->storage.items);
@@ -27,14 +28,14 @@ static _Thread_local bool frees_spare_at_exit;
 
 static void free_spare_scope(void) {
   if (spare_scope)
-    free_scope(spare_scope);
+    free_scope(idle_end(spare_scope, sizeof *spare_scope));
   spare_scope = NULL;
   frees_spare_at_exit = false;
 }
 
 static struct scope *scope_at(struct scope **place) {
   if (!*place && spare_scope) {
-    *place = spare_scope;
+    *place = idle_end(spare_scope, sizeof *spare_scope);
     spare_scope = NULL;
   } else if (!*place) {
     *place = heap_zeroed(sizeof **place);
@@ -66,10 +67,12 @@ void scope_dispose(struct scope *scope) {
   if (!frees_spare_at_exit)
     thread_at_exit(free_spare_scope);
   frees_spare_at_exit = true;
-  if (spare_scope)
+  if (spare_scope) {
     free_scope(scope);
-  else
+  } else {
     spare_scope = scope;
+    idle_begin(scope, sizeof *scope);
+  }
 }
 
 static void adjust_count(struct scope *scope, int change) {
@@ -82,7 +85,7 @@ static struct node *add_node(struct scope *scope, struct device *device,
                              depgraph_effects *effects) {
   depgraph_effects_init(effects);
   lock(&scope->lock);
-  struct node *node = scope->spare_nodes;
+  struct node *node = idle_end(scope->spare_nodes, sizeof *node);
   if (node)
     scope->spare_nodes = node->next_spare;
   else
@@ -119,6 +122,7 @@ void scope_remove(struct node *node, depgraph_effects *effects) {
   scope_announce(node);
   node->next_spare = scope->spare_nodes;
   scope->spare_nodes = node;
+  idle_begin(node, sizeof *node);
 }
 
 void scope_unlock(struct scope *scope) {

@@ -1,5 +1,7 @@
 #include "common/marks.h"
 
+#include "support/idle.h"
+
 #include <stdlib.h>
 
 enum { FIRST_CAPACITY = 64 }; /* a power of two */
@@ -9,7 +11,7 @@ void mark_pool_init(mark_pool *pool) {
 }
 
 void mark_pool_destroy(mark_pool *pool, void (*destroy)(uint64_t handle)) {
-  for (mark *spare = pool->spare, *next; spare; spare = next) {
+  for (mark *spare = pool->spare, *next; idle_end(spare, sizeof *spare); spare = next) {
     next = spare->next_spare;
     if (destroy && spare->handle)
       destroy(spare->handle);
@@ -20,7 +22,7 @@ void mark_pool_destroy(mark_pool *pool, void (*destroy)(uint64_t handle)) {
 
 mark *mark_take(mark_pool *pool) {
   pthread_mutex_lock(&pool->lock);
-  mark *taken = pool->spare;
+  mark *taken = idle_end(pool->spare, sizeof *taken);
   if (taken)
     pool->spare = taken->next_spare;
   pthread_mutex_unlock(&pool->lock);
@@ -38,6 +40,7 @@ void mark_release(mark *held) {
   pthread_mutex_lock(&pool->lock);
   held->next_spare = pool->spare;
   pool->spare = held;
+  idle_begin(held, sizeof *held);
   pthread_mutex_unlock(&pool->lock);
 }
 

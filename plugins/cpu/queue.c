@@ -30,6 +30,8 @@ operation *queue_reserve(queue *q, size_t words) {
   if (!q->spare && !(q->spare = calloc(1, sizeof *q->spare)))
     return NULL;
   operation *entry = q->spare;
+  idle_end(&entry->position, OPERATION_BYTES);
+  idle_end((void *)entry->words, entry->word_room * sizeof(void *));
   if (entry->word_room < words) {
     void **larger = (void **)realloc((void *)entry->words, words * sizeof *larger);
     if (!larger)

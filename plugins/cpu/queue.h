@@ -5,6 +5,7 @@
 #define CPU_QUEUE_H
 
 #include "kernel.h"
+#include "support/idle.h"
 
 typedef struct cpu_token {
   struct cpu_stream *stream;
@@ -47,7 +48,13 @@ static inline operation *queue_peek(queue *q) {
   return atomic_load_explicit(&taken->next, memory_order_acquire);
 }
 
+/* What describes the operation, as opposed to the entry. */
+enum { OPERATION_BYTES = offsetof(operation, words) - offsetof(operation, position) };
+
 static inline void queue_take(queue *q, operation *peeked) {
+  operation *finished = atomic_load_explicit(&q->taken, memory_order_relaxed);
+  idle_begin(&finished->position, OPERATION_BYTES);
+  idle_begin((void *)finished->words, finished->word_room * sizeof(void *));
   atomic_store_explicit(&q->taken, peeked, memory_order_release);
 }
 

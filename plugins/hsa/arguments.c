@@ -1,6 +1,7 @@
 #include "hsa/arguments.h"
 
 #include "hsa/memory.h"
+#include "support/idle.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
@@ -22,7 +23,7 @@ void argument_pool_init(argument_pool *pool, const gpu *owner) {
 void argument_pool_destroy(argument_pool *pool) {
   for (argument_chunk *chunk = STAILQ_FIRST(&pool->spare), *next; chunk; chunk = next) {
     next = STAILQ_NEXT(chunk, link);
-    memory_free(chunk->memory);
+    memory_free(idle_end(chunk->memory, ARGUMENT_CHUNK_BYTES));
     free(chunk);
   }
 }
@@ -46,6 +47,7 @@ static argument_chunk *exchange_chunks(argument_arena *arena, uint64_t completed
   while ((chunk = STAILQ_FIRST(&arena->chunks)) && chunk->last_position <= completed) {
     STAILQ_REMOVE_HEAD(&arena->chunks, link);
     STAILQ_INSERT_HEAD(&pool->spare, chunk, link);
+    idle_begin(chunk->memory, ARGUMENT_CHUNK_BYTES);
   }
   if ((chunk = STAILQ_FIRST(&pool->spare)))
     STAILQ_REMOVE_HEAD(&pool->spare, link);
@@ -65,6 +67,7 @@ static sluice_status open_chunk(argument_arena *arena, uint64_t completed) {
       return status;
     }
   }
+  idle_end(chunk->memory, ARGUMENT_CHUNK_BYTES);
   STAILQ_INSERT_TAIL(&arena->chunks, chunk, link);
   arena->newest = chunk;
   arena->used = 0;
