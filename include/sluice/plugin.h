@@ -24,6 +24,11 @@
 #define SLUICE_PLUGIN_ABI 1
 #define SLUICE_PLUGIN_SYMBOL "sluice_plugin_table"
 
+/* Loading this driver registers exit handlers that destroy its state. Handlers run newest first, so
+ * the runtime loads it as soon as an AMD image is registered: the program's own static destructors
+ * and the unloading of the image then come before those. */
+#define SLUICE_HSA_LIBRARY "libhsa-runtime64.so.1"
+
 /* Each plugin completes these types as it likes. */
 typedef struct sluice_device sluice_device;
 typedef struct sluice_module sluice_module;
@@ -187,8 +192,9 @@ typedef struct sluice_plugin {
   void (*stream_destroy)(sluice_stream *stream);
 
   /* Host memory is read or written when the stream gets there. Unless the device copies_pageable,
-   * it is SLUICE_MEMORY_PINNED, except in copies too large to stage and on blocking streams: those
-   * may hold up the caller. */
+   * it is SLUICE_MEMORY_PINNED, except in copies that could not be staged and on blocking streams:
+   * those may hold up the caller. A copy, launch or wait that fails has taken no position, and
+   * after SLUICE_NO_MEMORY it may be repeated. */
   sluice_status (*copy)(sluice_stream *stream, const sluice_copy *copy);
   sluice_status (*launch)(sluice_stream *stream, const sluice_launch *launch);
   /* The stream's next position starts only after `position` of `other`, which has been submitted,

@@ -1,5 +1,6 @@
 #include "base/report.h"
 
+#include "base/source.h"
 #include "base/thread.h"
 #include "support/heap.h"
 
@@ -92,5 +93,7 @@ phrase phrase_of(const char *format, ...) {
 }
 
 void heap_exhausted(void) {
+  if (construct_served)
+    report_fatal("%s: out of host memory", describe_construct(construct_served).text);
   report_fatal("out of host memory");
 }

@@ -1,7 +1,10 @@
 #include "base/source.h"
 
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
+
+_Thread_local const construct *construct_served;
 
 /* Of ";first;second;line;column;;". Empty if the compiler did not know. */
 static phrase field(const char *source, int index) {
@@ -29,16 +32,21 @@ static phrase place_in_kernel_name(const char *name) {
 
 phrase describe_construct(const construct *described) {
   static const char *const kinds[] = {
-      [CONSTRUCT_TARGET] = "target region",       [CONSTRUCT_ENTER_DATA] = "target enter data",
-      [CONSTRUCT_EXIT_DATA] = "target exit data", [CONSTRUCT_UPDATE] = "target update",
-      [CONSTRUCT_COPY] = "device memory routine", [CONSTRUCT_INTEROP] = "interop construct",
+      [CONSTRUCT_TARGET] = "target region",
+      [CONSTRUCT_ENTER_DATA] = "target enter data",
+      [CONSTRUCT_EXIT_DATA] = "target exit data",
+      [CONSTRUCT_UPDATE] = "target update",
+      [CONSTRUCT_COPY] = "device memory routine",
+      [CONSTRUCT_INTEROP] = "interop construct",
+      [CONSTRUCT_OTHER] = "construct",
   };
-  const char *kind = kinds[described->kind];
+  bool has_kernel = described->kind == CONSTRUCT_TARGET;
+  const char *kind = !has_kernel && described->name ? described->name : kinds[described->kind];
   const char *source = described->where ? described->where->source : NULL;
   phrase file = field(source, 0);
   if (*file.text)
     return phrase_of("%s at %s:%s", kind, file.text, field(source, 2).text);
-  if (described->kernel_name)
+  if (has_kernel && described->kernel_name)
     return phrase_of("%s %s", kind, place_in_kernel_name(described->kernel_name).text);
   return phrase_of("%s", kind);
 }

@@ -17,6 +17,7 @@ struct frame *host_task_frame(const kmp_task *task) {
 }
 
 static void end_host_task(int32_t gtid, struct frame *frame) {
+  SERVING_OTHER("the end of a task", NULL);
   /* A barrier does not wait for a task behind a gate once that task's parent has ended. */
   if (frame->has_gates)
     bridge_hold_for_host_children(gtid, frame);
@@ -101,6 +102,7 @@ int32_t front_task_with_deps(const kmp_ident *where, int32_t gtid, kmp_task *tas
   depgraph_dependences dependences = {list, count};
   if (is_target_task(task))
     return target_task_submit(gtid, task, dependences);
+  SERVING_OTHER("task", where);
   struct frame *parent = frame_current(gtid);
   if (parent && scope_count(parent->scope) && scope_precedes_outside(parent->scope, dependences)) {
     if (can_stand_behind_gate(parent, task))

@@ -73,6 +73,7 @@ int32_t target_task_marker(int32_t gtid, kmp_task *task) {
 kmp_task *front_target_task_alloc(const kmp_ident *where, int32_t gtid, int32_t flags,
                                   size_t task_bytes, size_t shared_bytes, kmp_routine routine,
                                   int64_t device_number) {
+  SERVING_OTHER("target task", where);
   struct frame *frame = frame_current(gtid);
   struct device *device = frame ? device_for(routine, device_number) : NULL;
   if (!device) {

@@ -21,6 +21,7 @@ void wait_for_scope(int32_t gtid, struct frame *frame) {
 }
 
 int32_t front_taskwait(const kmp_ident *where, int32_t gtid) {
+  SERVING_OTHER("taskwait", where);
   struct frame *frame = frame_current(gtid);
   int32_t result = llvm.taskwait(where, gtid);
   if (frame) {
@@ -34,6 +35,7 @@ void wait_for_predecessors(const kmp_ident *where, int32_t gtid, struct frame *f
                            depgraph_dependences dependences) {
   if (!dependences.count)
     return;
+  SERVING_OTHER("depend clause", where);
   llvm.wait_deps(where, gtid, (int32_t)dependences.count, bridge_copy(dependences), 0, NULL);
   if (!frame || !scope_count(frame->scope))
     return;
@@ -107,6 +109,7 @@ static void leave_to_keeper(int32_t gtid, struct frame *frame) {
 }
 
 void wait_as_barrier(int32_t gtid, struct frame *frame) {
+  SERVING_OTHER("barrier", NULL);
   if (frame->alone && frame_may_have_host_children(frame))
     llvm.taskwait(&nowhere, gtid); /* they may leave orphans */
   if (!frame->alone && scope_holds(frame->scope))
@@ -151,9 +154,10 @@ void *front_copyprivate_light(const kmp_ident *where, int32_t gtid, void *data) 
   return llvm.copyprivate_light(where, gtid, data);
 }
 
-static void open_taskgroup(struct frame *frame) {
+static void open_taskgroup(const kmp_ident *where, struct frame *frame) {
   if (!frame)
     return;
+  SERVING_OTHER("taskgroup", where);
   struct group *group = heap_checked(malloc(sizeof *group));
   *group = (struct group){.opened_by = frame,
                           .outer = frame->group,
@@ -187,7 +191,7 @@ static void close_taskgroup(int32_t gtid, struct frame *frame) {
 }
 
 void front_taskgroup(const kmp_ident *where, int32_t gtid) {
-  open_taskgroup(frame_current(gtid));
+  open_taskgroup(where, frame_current(gtid));
   llvm.taskgroup(where, gtid);
 }
 
@@ -202,7 +206,7 @@ void front_end_taskgroup(const kmp_ident *where, int32_t gtid) {
  * functions above come through the front or not, so they are told to only forward. */
 void *front_reduction_modifier_init(const kmp_ident *where, int32_t gtid, int worksharing,
                                     int count, void *items) {
-  open_taskgroup(frame_current(gtid));
+  open_taskgroup(where, frame_current(gtid));
   struct frame *running = running_frame;
   running_frame = &no_frame;
   void *reduction = llvm.reduction_modifier_init(where, gtid, worksharing, count, items);

@@ -3,6 +3,7 @@
 #include "base/lock.h"
 #include "base/report.h"
 #include "device/device.h"
+#include "memory/shortage.h"
 
 enum origin { POOLED, FROM_DRIVER, PINNED_IN_PLACE };
 
@@ -93,10 +94,10 @@ static sluice_status try_to_make(struct device *device, sluice_memory kind, size
 sluice_status allocation_make(struct device *device, sluice_memory kind, size_t bytes,
                               void **address) {
   sluice_status status;
-  unsigned attempts = 0;
+  struct shortage shortage = {0};
   do
     status = try_to_make(device, kind, bytes, address);
-  while (status == SLUICE_NO_MEMORY && allocation_make_room(device, &attempts));
+  while (shortage_retries(status, device, &shortage));
   return status;
 }
 
@@ -134,38 +135,4 @@ sluice_status allocation_unpin(struct device *device, void *address) {
   if (!forget_on_host(PINNED_IN_PLACE, address))
     return fail(SLUICE_INVALID, "memory at %p is not pinned", address);
   return device->plugin->unpin ? device->plugin->unpin(device->native, address) : SLUICE_OK;
-}
-
-/* The tokens after which memory comes back. */
-static void add_holders(struct device *device, token_set *holders) {
-  for (struct stream *stream = device_streams(device); stream; stream = stream->next) {
-    struct block *block;
-    STAILQ_FOREACH (block, &stream->cooling, in_cooling)
-      tokens_add(holders, (token){stream, block->cools_until});
-    struct writeback *pending;
-    STAILQ_FOREACH (pending, &stream->writebacks, in_stream)
-      tokens_add(holders, pending->token);
-  }
-}
-
-bool allocation_make_room(struct device *device, unsigned *attempts) {
-  enum { MOST_ATTEMPTS = 16 }; /* other threads may take what has been freed */
-  token_set holders = {0};
-  lock(&device->lock);
-  add_holders(device, &holders);
-  unlock(&device->lock);
-  ++*attempts;
-  bool again = *attempts == 1 || (holders.count && *attempts < MOST_ATTEMPTS);
-  TOKENS_FOREACH (holder, &holders)
-    again = again && token_sync(*holder, false) == SLUICE_OK;
-  tokens_free(&holders);
-  if (!again || writebacks_land(&device->writebacks, device))
-    return false;
-  lock(&device->lock);
-  writebacks_collect(device);
-  pools_collect(device);
-  pool_trim(&device->memory);
-  pool_trim(&device->staging);
-  unlock(&device->lock);
-  return true;
 }

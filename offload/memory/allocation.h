@@ -16,8 +16,4 @@ SLUICE_MUST_CHECK sluice_status allocation_unpin(struct device *device, void *ad
  * the same plugin. */
 bool allocation_is_pinned(const struct device *device, uintptr_t begin, uintptr_t end);
 
-/* After an allocation has failed, and without the device's lock: waits for the memory that queued
- * work still holds, and empties the pools. Returns whether to try again. Start `*attempts` at 0. */
-bool allocation_make_room(struct device *device, unsigned *attempts);
-
 #endif

@@ -15,9 +15,15 @@
 #define LARGE_PAGE (2 * MIB)
 enum { HUGE_CLASS = POOL_SIZE_CLASSES - 1 };
 
-/* A driver call per small block would cost more than the copy into it. Slabs are kept for good. */
+/* A driver call per small block would cost more than the copy into it. */
 #define LARGEST_CARVED (64 * KIB)
 #define SLAB_BYTES (1 * MIB)
+
+struct slab {
+  char *address;
+  size_t carved_bytes, idle_bytes; /* the latter only within pool_empty */
+  struct slab *older;
+};
 
 static unsigned size_class(size_t *bytes) {
   if (*bytes <= 4 * GRAIN) {
@@ -57,13 +63,14 @@ static sluice_status from_driver(struct pool *pool, size_t bytes, char **address
 }
 
 static sluice_status carve(struct pool *pool, size_t bytes, char **address) {
-  if (pool->slab_bytes < bytes) {
-    SLUICE_TRY(from_driver(pool, SLAB_BYTES, &pool->slab));
-    pool->slab_bytes = SLAB_BYTES;
+  if (!pool->slabs || pool->slabs->carved_bytes + bytes > SLAB_BYTES) {
+    SLUICE_TRY(from_driver(pool, SLAB_BYTES, address));
+    struct slab *added = heap_zeroed(sizeof *added);
+    *added = (struct slab){.address = *address, .older = pool->slabs};
+    pool->slabs = added;
   }
-  *address = pool->slab;
-  pool->slab += bytes;
-  pool->slab_bytes -= bytes;
+  *address = pool->slabs->address + pool->slabs->carved_bytes;
+  pool->slabs->carved_bytes += bytes;
   return SLUICE_OK;
 }
 
@@ -82,7 +89,19 @@ sluice_status pool_take(struct pool *pool, size_t bytes, struct block **taken) {
   char *address;
   SLUICE_TRY((bytes > LARGEST_CARVED ? from_driver : carve)(pool, bytes, &address));
   *taken = heap_zeroed(sizeof **taken);
-  **taken = (struct block){.address = address, .bytes = bytes, .pool = pool};
+  **taken = (struct block){.address = address,
+                           .bytes = bytes,
+                           .pool = pool,
+                           .slab = bytes > LARGEST_CARVED ? NULL : pool->slabs};
+  return SLUICE_OK;
+}
+
+sluice_status pool_take_pageable(struct pool *pool, size_t bytes, struct block **taken) {
+  char *address = aligned_alloc(POOL_ALIGNMENT, roundup(bytes, POOL_ALIGNMENT));
+  if (!address)
+    return fail(SLUICE_NO_MEMORY, "out of host memory");
+  *taken = heap_zeroed(sizeof **taken);
+  **taken = (struct block){.address = address, .bytes = bytes, .pool = pool, .is_pageable = true};
   return SLUICE_OK;
 }
 
@@ -133,6 +152,40 @@ void pool_trim(struct pool *pool) {
   pool->idle_bytes = 0;
 }
 
+static bool is_idle(const struct slab *slab) {
+  return slab->idle_bytes == slab->carved_bytes;
+}
+
+static void forget_blocks_of_idle_slabs(struct block **link) {
+  for (struct block *block; (block = *link);) {
+    if (is_idle(block->slab)) {
+      *link = block->next_free;
+      free(block);
+    } else {
+      link = &block->next_free;
+    }
+  }
+}
+
+void pool_empty(struct pool *pool) {
+  pool_trim(pool); /* which leaves only carved blocks */
+  for (unsigned class = 0; class < POOL_SIZE_CLASSES; class ++)
+    for (const struct block *block = pool->free[class]; block; block = block->next_free)
+      block->slab->idle_bytes += block->bytes;
+  for (unsigned class = 0; class < POOL_SIZE_CLASSES; class ++)
+    forget_blocks_of_idle_slabs(&pool->free[class]);
+  for (struct slab **link = &pool->slabs, *slab; (slab = *link);) {
+    if (is_idle(slab)) {
+      *link = slab->older;
+      pool->device->plugin->release(pool->device->native, pool->kind, slab->address);
+      free(slab);
+    } else {
+      slab->idle_bytes = 0;
+      link = &slab->older;
+    }
+  }
+}
+
 static void make_idle(struct block *block) {
   struct pool *pool = block->pool;
   if (block->whole) {
@@ -141,6 +194,11 @@ static void make_idle(struct block *block) {
     block = block->whole;
     if (--block->slices)
       return;
+  }
+  if (__builtin_expect(block->is_pageable, 0)) {
+    free(block->address);
+    free(block);
+    return;
   }
   size_t bytes = block->bytes;
   if (bytes > LARGEST_CARVED) {

@@ -11,11 +11,15 @@
 #include "base/lock.h"
 #include "base/stats.h"
 #include "base/thread.h"
+#include "memory/shortage.h"
 #include "observe/observe.h"
 #include "registry/loader.h"
 #include "sched/flight.h"
 #include "sched/progress.h"
 #include "support/hash.h"
+
+#include <dlfcn.h>
+#include <elf.h>
 
 static pthread_mutex_t registry_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static _Atomic(struct library *) arrivals; /* newest first */
@@ -31,7 +35,20 @@ static uint64_t current(_Atomic uint64_t *counter) {
   return atomic_load_explicit(counter, memory_order_acquire);
 }
 
+/* A missing library is reported when a device is asked for. */
+static void load_driver_early(const tgt_descriptor *descriptor) {
+  for (int i = 0; i < descriptor->image_count; i++) {
+    const tgt_image *image = &descriptor->images[i];
+    Elf64_Ehdr header = {0};
+    if (image->end - image->begin >= (ptrdiff_t)sizeof header)
+      memcpy(&header, image->begin, sizeof header);
+    if (header.e_machine == EM_AMDGPU && !dlopen(SLUICE_HSA_LIBRARY, RTLD_NOW | RTLD_LOCAL))
+      dlerror();
+  }
+}
+
 void registry_add(const tgt_descriptor *descriptor) {
+  load_driver_early(descriptor);
   struct library *library = heap_zeroed(sizeof *library);
   library->descriptor = descriptor;
   library->next = arrivals;
@@ -73,7 +90,7 @@ static void match(struct library *library) {
     return;
   /* In the other cases, the first construct that is affected says it. */
   if (library->placements.count)
-    report("%s", library->why_unfit);
+    report("%s; going on with the other devices", library->why_unfit);
   else if (!devices_count() && policy != KMP_OFFLOAD_MANDATORY)
     report("%s; target regions will run on the host", library->why_unfit);
 }
@@ -91,6 +108,8 @@ static void admit_arrivals(void) {
 }
 
 static void match_arrivals(void) {
+  static const construct loading = {.kind = CONSTRUCT_OTHER, .name = "loading the program"};
+  SERVING(construct_served ? construct_served : &loading);
   lock(&registry_lock);
   if (!matching) {
     matching = true;
@@ -134,7 +153,12 @@ static sluice_status load_images(struct device *device) {
   for (struct library *library = libraries; library; library = library->next) {
     if (library->requirements & TGT_REQUIRES_UNIFIED_SHARED_MEMORY)
       device->unified_memory = true;
-    SLUICE_TRY(loader_load(library, device));
+    sluice_status status;
+    struct shortage shortage = {0};
+    do
+      status = loader_load(library, device);
+    while (shortage_retries(status, device, &shortage));
+    SLUICE_TRY(status);
     lacks_kernels |= library_lacks_kernels(library, device->descriptor.number);
   }
   device->lacks_kernels = lacks_kernels;

@@ -42,6 +42,8 @@ void device_failed(struct device *device, const construct *noticed_in) {
     suspect_unfinished(&suspects, stream);
   if (noticed_in)
     suspect(&suspects, noticed_in);
+  if (!suspects.count && construct_served)
+    suspect(&suspects, construct_served);
   if (!suspects.count)
     report_fatal("device %d failed: %s", device->descriptor.number, failure_cause());
   if (suspects.count == 1)
@@ -52,5 +54,6 @@ void device_failed(struct device *device, const construct *noticed_in) {
   for (size_t i = 0; i < suspects.count; i++)
     note_failure("%s%s %s", failure_cause(), i ? "," : ":",
                  describe_construct(&suspects.named[i]).text);
-  report_fatal("%s%s", failure_cause(), suspects.more ? ", and others" : "");
+  report_fatal("%s%s; set SLUICE_POLICY=serial to find out which", failure_cause(),
+               suspects.more ? ", and others" : "");
 }

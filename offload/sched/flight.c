@@ -61,6 +61,7 @@ static uint64_t next_wanted(struct stream *stream, bool *stopping) {
 
 static void help(void *argument) {
   struct stream *stream = argument;
+  SERVING_OTHER("the completion of target tasks", NULL);
   for (bool stopping = false;;) {
     uint32_t ticket = wakeup_prepare(&stream->flight.wanted);
     uint64_t position = next_wanted(stream, &stopping);

@@ -117,14 +117,18 @@ token order_host_accesses(schedule *scheduled) {
   return obstacle;
 }
 
-static sluice_status take(struct device *device, size_t bytes, struct block **staging) {
-  sluice_status status = pool_take(&device->staging, bytes, staging);
+static sluice_status take(schedule *scheduled, size_t bytes, struct block **staging) {
+  struct pool *pool = &scheduled->plan.operation->device->staging;
+  sluice_status status = pool_take(pool, bytes, staging);
+  scheduled->lacks_pinned = status == SLUICE_NO_MEMORY;
+  if (scheduled->lacks_pinned && scheduled->may_stage_pageable)
+    status = pool_take_pageable(pool, bytes, staging);
   if (status)
-    return fail(status, "no pinned host memory to stage %zu bytes (%s)", bytes, failure_cause());
+    return fail(status, "no host memory to stage %zu bytes (%s)", bytes, failure_cause());
   return SLUICE_OK;
 }
 
-static sluice_status take_for_member(struct device *device, struct batch *batch,
+static sluice_status take_for_member(schedule *scheduled, struct batch *batch,
                                      struct transfer *member) {
   size_t offset = member->device - batch->device;
   if (batch->forwards) {
@@ -132,7 +136,7 @@ static sluice_status take_for_member(struct device *device, struct batch *batch,
     return SLUICE_OK;
   }
   if (!batch->staging)
-    SLUICE_TRY(take(device, batch->bytes, &batch->staging));
+    SLUICE_TRY(take(scheduled, batch->bytes, &batch->staging));
   batch->through = batch->staging->address;
   member->staging = pool_slice(batch->staging, offset, member->bytes);
   return SLUICE_OK;
@@ -145,18 +149,18 @@ sluice_status take_staging(schedule *scheduled) {
   if (!scheduled->staged_bytes && !in->merged && !out->merged)
     return SLUICE_OK;
   if (op->deferred && planned->literals.count)
-    SLUICE_TRY(take(op->device, planned->literals.count, &scheduled->literals));
+    SLUICE_TRY(take(scheduled, planned->literals.count, &scheduled->literals));
   VECTOR_FOREACH (transfer, &planned->inbound) {
     if (transfer->batch)
-      SLUICE_TRY(take_for_member(op->device, batch_of(in, transfer), transfer));
+      SLUICE_TRY(take_for_member(scheduled, batch_of(in, transfer), transfer));
     else if (!transfer->literal && !transfer->forwarding && would_stall(op, transfer))
-      SLUICE_TRY(take(op->device, transfer->bytes, &transfer->staging));
+      SLUICE_TRY(take(scheduled, transfer->bytes, &transfer->staging));
   }
   VECTOR_FOREACH (transfer, &planned->outbound) {
     if (transfer->batch)
-      SLUICE_TRY(take_for_member(op->device, batch_of(out, transfer), transfer));
+      SLUICE_TRY(take_for_member(scheduled, batch_of(out, transfer), transfer));
     else if (stages_outbound(op, transfer))
-      SLUICE_TRY(take(op->device, transfer->bytes, &transfer->staging));
+      SLUICE_TRY(take(scheduled, transfer->bytes, &transfer->staging));
   }
   return SLUICE_OK;
 }

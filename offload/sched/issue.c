@@ -3,6 +3,7 @@
 #include "base/lock.h"
 #include "base/stats.h"
 #include "base/thread.h"
+#include "memory/shortage.h"
 #include "observe/observe.h"
 #include "sched/failure.h"
 #include "sched/schedule.h"
@@ -149,7 +150,7 @@ static sluice_status try_to_reserve(schedule *scheduled, const token_set *predec
   struct device *device = scheduled->plan.operation->device;
   *result = (issued){.outcome = ISSUE_QUEUED};
   scheduled->literals = NULL;
-  scheduled->lands = false;
+  scheduled->lands = scheduled->lacks_pinned = scheduled->was_refused = false;
   for (struct phase *phase = scheduled->phases; phase < scheduled->phases + PHASES; phase++)
     phase->merged = phase->batches.count = phase->waits.count = 0;
 
@@ -171,6 +172,23 @@ static sluice_status try_to_reserve(schedule *scheduled, const token_set *predec
   return status;
 }
 
+static bool retries(sluice_status status, schedule *scheduled, struct shortage *shortage) {
+  if (shortage_retries(status, scheduled->plan.operation->device, shortage))
+    return true;
+  if (!status || !scheduled->lacks_pinned || scheduled->may_stage_pageable)
+    return false;
+  return scheduled->may_stage_pageable = true;
+}
+
+/* Other threads are waiting for the reserved positions, so there is no way back. Only a routine can
+ * tell its caller that the data has not moved. */
+static void handle_refusal(schedule *scheduled) {
+  const operation *op = scheduled->plan.operation;
+  if (op->deferred || op->construct.kind != CONSTRUCT_COPY || submit_empty_rest(scheduled))
+    device_failed(op->device, &op->construct);
+  scheduled->was_refused = true;
+}
+
 static sluice_status reserve_and_submit(schedule *scheduled, const token_set *predecessors,
                                         issued *result) {
   const operation *op = scheduled->plan.operation;
@@ -180,16 +198,16 @@ static sluice_status reserve_and_submit(schedule *scheduled, const token_set *pr
     return SLUICE_OK;
   plan_expand(&scheduled->plan, op);
   sluice_status status;
-  unsigned attempts = 0;
+  struct shortage shortage = {.is_node = op->deferred};
+  scheduled->may_stage_pageable = false;
   do
     status = try_to_reserve(scheduled, predecessors, result);
-  while (status == SLUICE_NO_MEMORY && allocation_make_room(op->device, &attempts));
+  while (retries(status, scheduled, &shortage));
   if (status || result->outcome != ISSUE_QUEUED)
     return status;
   observe_start(&scheduled->plan);
-  /* Other threads are waiting for the reserved positions, so there is no way back. */
   if (submit(scheduled))
-    device_failed(op->device, &op->construct);
+    handle_refusal(scheduled);
   return SLUICE_OK;
 }
 
@@ -261,7 +279,7 @@ static sluice_status issue_and_wait(const operation *op) {
   } while (result.outcome != ISSUE_QUEUED);
   release_large_memory(&in_use->schedule.plan);
   observe_finish(&in_use->schedule.plan);
-  return SLUICE_OK;
+  return in_use->schedule.was_refused ? SLUICE_FAILED : SLUICE_OK;
 }
 
 static sluice_status run_blocking(const operation *op) {

@@ -9,7 +9,8 @@ typedef struct issued {
   enum {
     ISSUE_QUEUED,    /* `token` is its own; null if there was nothing to do */
     ISSUE_POSTPONED, /* it touches host memory that is final only once `token` has been retired */
-    ISSUE_CROWDED,   /* the device holds too much memory until `token` has completed */
+    ISSUE_CROWDED,   /* the device holds too much memory until `token` has completed; if
+                        that is null, until another operation has freed some */
   } outcome;
   token token;
   bool lands; /* it has a staged write-back */

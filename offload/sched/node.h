@@ -11,6 +11,7 @@ struct node {
   struct scope *scope;
   bool awaited;    /* the scope's owner wants to hear of its progress */
   bool is_steered; /* see steering.h */
+  bool is_delayed; /* see delayed.h */
   bool has_turn;   /* see order.h */
 
   /* A host node. */

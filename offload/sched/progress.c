@@ -1,14 +1,18 @@
 #include "sched/progress.h"
 
 #include "base/lock.h"
+#include "sched/delayed.h"
 #include "sched/failure.h"
 #include "sched/flight.h"
 #include "sched/order.h"
 #include "sched/steering.h"
 
 bool progress_issue(const operation *op, const token_set *predecessors, issued *result) {
-  if (issue_deferred(op, predecessors, result))
+  sluice_status status = issue_deferred(op, predecessors, result);
+  if (status && (status != SLUICE_NO_MEMORY || delayed_is_last_try(op)))
     construct_failed(&op->construct);
+  if (status)
+    *result = (issued){.outcome = ISSUE_CROWDED};
   if (result->outcome != ISSUE_QUEUED || !token_done(result->token))
     return false;
   if (writebacks_land(&op->device->writebacks, op->device))
@@ -39,12 +43,19 @@ static void advance_line(struct node *node, depgraph_effects *effects) {
 
 void progress_after_issue(struct node *node, bool completed, const issued *result,
                           depgraph_effects *effects) {
-  if (result->outcome != ISSUE_QUEUED) {
+  if (result->outcome != ISSUE_QUEUED && result->token.stream) {
+    delayed_by_token(node);
     flight_add(node, result->token);
     tokens_add(&effects->watch, result->token);
     return;
   }
   advance_line(node, effects);
+  if (result->outcome != ISSUE_QUEUED) {
+    delayed_by_memory(node);
+    return;
+  }
+  if (__builtin_expect(node->is_delayed, 0))
+    delayed_no_longer(node);
   if (completed) {
     complete(node, effects);
   } else {
@@ -64,6 +75,7 @@ static void start(struct node *node, depgraph_effects *effects) {
     order_add(node);
     return;
   }
+  SERVING(node->operation.device ? &node->operation.construct : construct_served);
   if (node->runs_in_place) {
     node->operation.deferred = false;
     if (issue_blocking(&node->operation))
@@ -116,7 +128,7 @@ void progress_apply(depgraph_effects *effects) {
       start(node_of(ready), effects);
     } else {
       struct node *next = __builtin_expect(steering.orders, 0) ? order_take() : NULL;
-      if (!next)
+      if (!next && !(next = delayed_settle()))
         break;
       start(next, effects);
     }

@@ -39,6 +39,10 @@ typedef struct schedule {
   const char *literals_through;
   size_t staged_bytes;
   bool lands; /* it has a staged write-back */
+  /* Once pinned memory is not to be had, pageable memory stands in, and the copies hold up the
+   * thread. */
+  bool lacks_pinned, may_stage_pageable;
+  bool was_refused; /* by the driver, and its remaining steps are empty */
 
   VECTOR(struct transfer *) by_device; /* merge.c's scratch */
 } schedule;
@@ -68,6 +72,8 @@ void reserve_positions(schedule *scheduled, const token_set *predecessors);
 /* submit.c, without it */
 
 SLUICE_MUST_CHECK sluice_status submit(schedule *scheduled);
+/* After that has failed: fills the positions that are left with empty steps. */
+SLUICE_MUST_CHECK sluice_status submit_empty_rest(const schedule *scheduled);
 
 static inline size_t total_bytes(const transfers *list) {
   size_t bytes = 0;

@@ -1,20 +1,39 @@
 /* Hands a schedule to the plugin. */
 #include "sched/schedule.h"
 
+#include "memory/shortage.h"
 #include "sched/steering.h"
 
+#include <sys/param.h>
+
+/* A plugin may need memory of its own for a step, and the pools may be holding all there is. */
+#define RETURN_WITH_ROOM(phase, call)                                                              \
+  for (struct shortage shortage = {.in_turn = true};;) {                                           \
+    sluice_status status = (call);                                                                 \
+    if (!shortage_retries(status, (phase)->stream->device, &shortage))                             \
+      return status;                                                                               \
+  }
+
+static sluice_status wait_for(const struct phase *phase, token awaited) {
+  RETURN_WITH_ROOM(phase, phase->stream->device->plugin->wait(
+                              phase->stream->native, awaited.stream->native, awaited.position))
+}
+
+static sluice_status launch_kernel(const struct phase *phase, const sluice_launch *launch) {
+  RETURN_WITH_ROOM(phase, phase->stream->device->plugin->launch(phase->stream->native, launch))
+}
+
 static sluice_status take_turn(const struct phase *phase) {
-  const sluice_plugin *plugin = phase->stream->device->plugin;
   token_await_submission((token){phase->stream, phase->first - 1});
   TOKENS_FOREACH (wait, &phase->waits) {
     token_await_submission(*wait);
-    SLUICE_TRY(plugin->wait(phase->stream->native, wait->stream->native, wait->position));
+    SLUICE_TRY(wait_for(phase, *wait));
   }
   return SLUICE_OK;
 }
 
 static sluice_status copy(const struct phase *phase, sluice_copy copied) {
-  return phase->stream->device->plugin->copy(phase->stream->native, &copied);
+  RETURN_WITH_ROOM(phase, phase->stream->device->plugin->copy(phase->stream->native, &copied))
 }
 
 static sluice_status empty_step(const struct phase *phase) {
@@ -63,7 +82,7 @@ static sluice_status submit_main(const schedule *scheduled, const struct phase *
     launch.argument_count = planned->bases.count;
     launch.bases = planned->bases.items;
     launch.offsets = planned->offsets.items;
-    return op->device->plugin->launch(phase->stream->native, &launch);
+    return launch_kernel(phase, &launch);
   }
   VECTOR_FOREACH (transfer, &planned->across)
     SLUICE_TRY(copy(phase, (sluice_copy){.direction = SLUICE_DEVICE_TO_DEVICE,
@@ -108,6 +127,19 @@ sluice_status submit(schedule *scheduled) {
     token end = phase_end(phase);
     if ((phase->marked || (name == PHASE_OUT && scheduled->lands)) && !token_done(end))
       SLUICE_TRY(phase->stream->device->plugin->mark(end.stream->native, end.position));
+  }
+  return SLUICE_OK;
+}
+
+sluice_status submit_empty_rest(const schedule *scheduled) {
+  for (const struct phase *phase = scheduled->phases; phase < scheduled->phases + PHASES; phase++) {
+    uint64_t end = phase_end(phase).position;
+    uint64_t taken = phase->steps ? phase->stream->native->submitted : 0;
+    if (taken >= end)
+      continue;
+    SLUICE_TRY(take_turn(phase));
+    for (taken = MAX(taken, phase->first - 1); taken < end; taken++)
+      SLUICE_TRY(empty_step(phase));
   }
   return SLUICE_OK;
 }

@@ -84,6 +84,7 @@ int construct_target(construct target, int64_t device_number, const void *region
   const struct deferral *deferral = deferral_take();
   operation op; /* not zeroed, which would cost as much as filling it in */
   op.construct = target;
+  SERVING(&op.construct);
   op.deferred = op.is_internal = false;
   op.joins_reduction = target_task_take_reduction();
   op.device = deferral ? deferral->device : construct_device(&target, device_number);
@@ -124,6 +125,7 @@ void construct_data(construct data, int64_t device_number, struct map_list maps)
   const struct deferral *deferral = deferral_take();
   operation op;
   op.construct = data;
+  SERVING(&op.construct);
   op.deferred = op.is_internal = op.joins_reduction = false;
   op.maps = maps;
   op.device = deferral ? deferral->device : construct_device(&data, device_number);

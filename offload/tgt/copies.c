@@ -30,7 +30,9 @@ static bool as_operation(const struct request *request, operation *op) {
 
 static sluice_status relay(const operation *whole, char *to, const char *from) {
   size_t bytes = whole->box.run_bytes, piece = MIN(bytes, (size_t)8 << 20);
-  char *buffer = heap_checked(malloc(piece));
+  char *buffer = malloc(piece);
+  if (!buffer)
+    return fail(SLUICE_NO_MEMORY, "out of host memory");
   operation out = {.construct = whole->construct, .device = whole->box.from_device}, in = out;
   in.device = whole->device;
   sluice_status status = SLUICE_OK;
@@ -46,6 +48,7 @@ static sluice_status relay(const operation *whole, char *to, const char *from) {
 }
 
 static sluice_status perform(const struct request *request) {
+  SERVING(&request->construct);
   operation op;
   if (as_operation(request, &op))
     return op.box.run_bytes ? issue_blocking(&op) : SLUICE_OK;
@@ -75,6 +78,7 @@ static int32_t run_copy_task(int32_t gtid, kmp_task *task) {
 
 /* A depend object points at its dependences. The element before them holds their number. */
 static void defer(const struct request *request, int object_count, depgraph_dependence **objects) {
+  SERVING(&request->construct);
   size_t count = 0;
   for (int i = 0; i < object_count; i++)
     count += objects[i][-1].address;
@@ -102,6 +106,7 @@ static void defer(const struct request *request, int object_count, depgraph_depe
 static sluice_status begin_request(struct request *request, const char *routine, construct copy,
                                    void *to, int to_number, const void *from, int from_number) {
   request->construct = copy;
+  request->construct.name = routine;
   request->box = (struct box){.to = to, .from = from};
   SLUICE_TRY(routine_device(routine, to_number, &request->to_device));
   SLUICE_TRY(routine_device(routine, from_number, &request->from_device));
@@ -196,7 +201,8 @@ void *omp_target_memset(void *to, int value, size_t bytes, int number) {
   struct request request;
   if (to && !routine_outcome(__func__, BEGIN_REQUEST(&request, to, number, to, -1))) {
     set_fill(&request, value, bytes);
-    routine_outcome(__func__, perform(&request));
+    if (perform(&request)) /* it has no error value */
+      construct_failed(&request.construct);
   }
   return to;
 }

@@ -19,6 +19,7 @@ struct clauses {
 static void take_position(struct interop *object, const struct clauses *clauses) {
   bool has_stream = object && object->stream;
   operation op = {.construct = {.kind = CONSTRUCT_INTEROP, .where = clauses->where}};
+  SERVING(&op.construct);
   struct frame *frame = frame_current(clauses->gtid);
   if (has_stream) {
     op.device = object->device;
@@ -53,6 +54,7 @@ static sluice_status take_stream(struct device *device, struct stream **stream) 
 
 static struct interop *init(int64_t device_number, bool targetsync, const struct clauses *clauses) {
   construct wanting = {.kind = CONSTRUCT_INTEROP, .where = clauses->where};
+  SERVING(&wanting);
   struct device *device = construct_device(&wanting, device_number);
   struct interop *object = device ? heap_zeroed(sizeof *object) : NULL;
   if (object) {

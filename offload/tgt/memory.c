@@ -11,6 +11,7 @@ int routine_outcome(const char *routine, sluice_status status) {
 }
 
 sluice_status routine_device(const char *routine, int number, struct device **device) {
+  SERVING_OTHER(routine, NULL);
   sluice_status status = registry_device(number, device);
   if (status && (registry_policy() == KMP_OFFLOAD_MANDATORY || number == TGT_INVALID_DEVICE))
     report_fatal("%s: %s", routine, failure_cause());
@@ -31,6 +32,7 @@ static sluice_memory kind_on(const struct device *device, sluice_memory kind) {
 
 static void *allocate(const char *routine, sluice_memory kind, size_t bytes, int number,
                       const void *caller) {
+  SERVING_OTHER(routine, NULL);
   struct device *device;
   if (!bytes || !has_device(routine, number, &device))
     return NULL;
@@ -38,10 +40,10 @@ static void *allocate(const char *routine, sluice_memory kind, size_t bytes, int
     return malloc(bytes);
   void *address = NULL;
   sluice_status status = allocation_make(device, kind_on(device, kind), bytes, &address);
-  if (status == SLUICE_NO_MEMORY) /* programs probe for how much there is */
+  /* Programs probe for how much there is. */
+  if (status == SLUICE_NO_MEMORY || routine_outcome(routine, status))
     return NULL;
-  if (!routine_outcome(routine, status))
-    tool_memory_routine(OMPT_ALLOC, device, NULL, address, bytes, caller);
+  tool_memory_routine(OMPT_ALLOC, device, NULL, address, bytes, caller);
   return address;
 }
 
@@ -80,6 +82,7 @@ void *llvm_omp_target_dynamic_shared_alloc(void) {
 }
 
 void *llvm_omp_target_lock_mem(void *address, size_t bytes, int number) {
+  SERVING_OTHER(__func__, NULL);
   struct device *device;
   if (!address || !bytes || !has_device(__func__, number, &device))
     return NULL;
@@ -126,6 +129,7 @@ static sluice_status associate(struct device *device, uintptr_t host, char *addr
 
 int omp_target_associate_ptr(const void *host, const void *address, size_t bytes, size_t offset,
                              int number) {
+  SERVING_OTHER(__func__, NULL);
   struct device *device;
   if (!host || !address || !bytes || !has_device(__func__, number, &device) || !device)
     return -1;

@@ -1,6 +1,6 @@
 /* Registration, questions about devices, and diagnostics. */
 #include "base/lock.h"
-#include "base/report.h"
+#include "base/source.h"
 #include "kmp/frame.h"
 #include "kmp/front.h"
 #include "kmp/routine.h"
@@ -9,6 +9,7 @@
 
 void __tgt_register_lib(const tgt_descriptor *descriptor) {
   static atomic_flag warned = ATOMIC_FLAG_INIT;
+  SERVING_OTHER("loading the program", NULL);
   registry_add(descriptor);
   front_activate();
   if (!front_is_present() && !atomic_flag_test_and_set(&warned))

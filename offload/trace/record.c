@@ -11,8 +11,9 @@ traced trace_operation(const operation *op, uint64_t siblings, depgraph_device p
       [CONSTRUCT_COPY] = "memcpy",         [CONSTRUCT_INTEROP] = "interop",
   };
   const construct *made = &op->construct;
+  const char *kernel = made->kind == CONSTRUCT_TARGET ? made->kernel_name : NULL;
   record added = {.type = RECORD_OPERATION,
-                  .op.site = site_of(names[made->kind], made->where, made->kernel_name),
+                  .op.site = site_of(names[made->kind], made->where, kernel),
                   .place = place,
                   .dependence_count = dependences.count,
                   .siblings = siblings};
