@@ -106,11 +106,18 @@ sluice_status stream_mark(sluice_stream *base, uint64_t position) {
   return SLUICE_OK;
 }
 
+/* Takes a query's answer. The driver writes out what kernels have printed when the host
+ * synchronises, not when it asks, and this one returns at once. */
+static CUresult with_output(const cuda_stream *stream, const mark *held, CUresult answer) {
+  bool flushes = answer == CUDA_SUCCESS && atomic_load(&stream->device->prints);
+  return flushes ? cuda.EventSynchronize(event_of(held)) : answer;
+}
+
 static sluice_status query(timeline *line, const mark *held) {
   cuda_stream *stream = cuda_stream_of(&line->counters);
   CUresult result = device_enter(stream->device);
   if (result == CUDA_SUCCESS)
-    result = cuda.EventQuery(event_of(held));
+    result = with_output(stream, held, cuda.EventQuery(event_of(held)));
   return result == CUDA_ERROR_NOT_READY ? SLUICE_OK : conclude(stream, held->position, result);
 }
 
@@ -158,9 +165,10 @@ static CUresult await(const cuda_stream *stream, const mark *held, bool patient)
   if (held->position >= timeline_submitted(&stream->line)) {
     CUresult result = spin_on(event_of(held), patient ? PATIENT_SPIN : IMPATIENT_SPIN);
     if (result != CUDA_ERROR_NOT_READY)
-      return result;
+      return with_output(stream, held, result);
   }
-  return sleeps ? cuda.EventSynchronize(event_of(held)) : nap_on(event_of(held));
+  return sleeps ? cuda.EventSynchronize(event_of(held))
+                : with_output(stream, held, nap_on(event_of(held)));
 }
 
 sluice_status stream_sync(sluice_stream *base, uint64_t position, bool patient) {

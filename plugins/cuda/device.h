@@ -17,6 +17,7 @@ struct sluice_device {
   mark_pool spinning_events, sleeping_events;
   _Atomic CUresult fault;       /* the error that ruined the context, once one has been seen */
   _Atomic uint64_t peers_tried; /* bit n: direct access to device n has been asked for */
+  _Atomic bool prints;          /* one of its modules calls printf */
   _Atomic bool follows_peers;   /* one of its streams has waited for another device */
 };
 

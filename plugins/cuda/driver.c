@@ -33,7 +33,11 @@ bool cuda_is_sticky(CUresult result) {
   case CUDA_ERROR_INVALID_ADDRESS_SPACE:
   case CUDA_ERROR_INVALID_PC:
   case CUDA_ERROR_LAUNCH_FAILED:
-  case 721: /* CUDA_ERROR_TENSOR_MEMORY_LEAK, which older headers lack */
+  case CUDA_ERROR_EXTERNAL_DEVICE:
+  /* Older headers lack these. */
+  case 226: /* CUDA_ERROR_CONTAINED */
+  case 721: /* CUDA_ERROR_TENSOR_MEMORY_LEAK */
+  case 810: /* CUDA_ERROR_MPS_CLIENT_TERMINATED */
     return true;
   default:
     return false;

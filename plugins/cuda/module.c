@@ -3,6 +3,7 @@
 #include "cuda/cubin.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 /* The device runtime's clock counts nanoseconds. */
@@ -33,6 +34,8 @@ sluice_status module_load(sluice_device *device, const sluice_image *image,
   if (status == SLUICE_OK)
     status = load_cubin(module);
   if (status == SLUICE_OK) {
+    if (memmem(image->bytes, image->size, "vprintf", sizeof "vprintf"))
+      atomic_store(&device->prints, true);
     *loaded = module;
   } else {
     elf_close(&module->file);
@@ -133,9 +136,10 @@ sluice_status module_start(sluice_module *module, const sluice_module_environmen
 void module_unload(sluice_module *module) {
   sluice_device *device = module->device;
   /* When the process exits the driver may have shut down already, taking the module with it. */
-  if (device_enter(device) == CUDA_SUCCESS) {
-    if (module->started && atomic_load(&device->fault) == CUDA_SUCCESS)
-      startup_run(module, "fini");
+  bool live = device_enter(device) == CUDA_SUCCESS;
+  if (live && module->started && atomic_load(&device->fault) == CUDA_SUCCESS)
+    startup_run(module, "fini");
+  if (live && atomic_load(&device->fault) == CUDA_SUCCESS) {
     if (module->indirect_table)
       memory_release(device, SLUICE_MEMORY_DEVICE, module->indirect_table);
     cuda.ModuleUnload(module->handle);

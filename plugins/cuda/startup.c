@@ -17,7 +17,11 @@ static sluice_status begin(sluice_device *device, CUstream *stream) {
 static sluice_status finish(sluice_device *device, CUstream stream, sluice_status status) {
   CUresult result = cuda.StreamSynchronize(stream);
   cuda.StreamDestroy(stream);
-  return status == SLUICE_OK ? device_check(device, result, "prepare the program's image") : status;
+  if (result == CUDA_SUCCESS)
+    return status;
+  atomic_store(&device->fault, result); /* the work may still use its memory */
+  cuda_report(result, "prepare the program's image");
+  return SLUICE_FAILED;
 }
 
 sluice_status startup_write(sluice_device *device, void *to, const void *from, size_t bytes) {
@@ -96,7 +100,8 @@ static sluice_status call_all(sluice_module *module, function_list *list, const 
   sluice_status status = begin(device, &stream);
   if (status == SLUICE_OK)
     status = finish(device, stream, queue_calls(module, list, kernel_name, stream));
-  memory_release(device, SLUICE_MEMORY_DEVICE, list->array);
+  if (atomic_load(&device->fault) == CUDA_SUCCESS)
+    memory_release(device, SLUICE_MEMORY_DEVICE, list->array);
   return status;
 }
 

@@ -111,18 +111,19 @@ sluice_status timing_request(sluice_stream *base, uint64_t positions, sluice_int
   return SLUICE_OK;
 }
 
-/* If a record fails, so does the work beside it, which is reported. */
+/* If a record fails, the work goes untimed. */
 void timing_start(cuda_stream *stream) {
-  if (!stream->timers.has_started)
-    cuda.EventRecord(stream->timers.open->start, stream->handle);
-  stream->timers.has_started = true;
+  stream_timers *timers = &stream->timers;
+  if (!timers->has_started)
+    timers->has_started = cuda.EventRecord(timers->open->start, stream->handle) == CUDA_SUCCESS;
 }
 
 void timing_stop(cuda_stream *stream, uint64_t position) {
   stream_timers *timers = &stream->timers;
   if (position != timers->open_until)
     return;
-  bool recorded = cuda.EventRecord(timers->open->end, stream->handle) == CUDA_SUCCESS;
+  bool recorded =
+      timers->has_started && cuda.EventRecord(timers->open->end, stream->handle) == CUDA_SUCCESS;
   pthread_mutex_lock(&timers->lock);
   if (recorded)
     STAILQ_INSERT_TAIL(&timers->queued, timers->open, next);

@@ -77,14 +77,11 @@ static uint64_t distance_to(hsa_agent_t agent, hsa_amd_memory_pool_t pool) {
   return distance;
 }
 
-static bool is_of_type(hsa_agent_t agent, hsa_device_type_t wanted) {
-  hsa_device_type_t type;
-  return agent_read(agent, HSA_AGENT_INFO_DEVICE, &type) == HSA_STATUS_SUCCESS && type == wanted;
-}
-
 static hsa_status_t consider_host(hsa_agent_t agent, void *data) {
   gpu *self = data, trial = *self;
-  if (!is_of_type(agent, HSA_DEVICE_TYPE_CPU))
+  hsa_device_type_t type;
+  CALLBACK_TRY(agent_read(agent, HSA_AGENT_INFO_DEVICE, &type));
+  if (type != HSA_DEVICE_TYPE_CPU)
     return HSA_STATUS_SUCCESS;
   trial.host = agent;
   trial.pinned = trial.arguments = (hsa_amd_memory_pool_t){0};
@@ -98,7 +95,9 @@ static hsa_status_t consider_host(hsa_agent_t agent, void *data) {
 
 static hsa_status_t note_gpu(hsa_agent_t agent, void *unused) {
   (void)unused;
-  if (gpu_count < MAX_GPUS && is_of_type(agent, HSA_DEVICE_TYPE_GPU))
+  hsa_device_type_t type;
+  CALLBACK_TRY(agent_read(agent, HSA_AGENT_INFO_DEVICE, &type));
+  if (gpu_count < MAX_GPUS && type == HSA_DEVICE_TYPE_GPU)
     gpus[gpu_count++] = (gpu){.agent = agent};
   return HSA_STATUS_SUCCESS;
 }

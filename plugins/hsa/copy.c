@@ -10,6 +10,7 @@
 enum {
   LARGEST_SMALL_UPLOAD = 32 << 10,
   PIECE_BYTES = 1 << 20, /* a stream's staging buffer has two, one for each side to work on */
+  SMALLEST_PIECE = 4 << 10,
 };
 
 static engine_copy upload(const gpu *owner, void *to, const void *from, size_t bytes) {
@@ -20,16 +21,33 @@ static engine_copy download(const gpu *owner, void *to, const void *from, size_t
   return (engine_copy){to, owner->host, from, owner->agent, bytes};
 }
 
+/* While pinned memory is short, smaller pieces will do. */
 static sluice_status need_staging(gpu_stream *stream) {
-  void *staging = stream->staging;
-  if (!staging)
-    SLUICE_TRY(memory_allocate(stream->device, SLUICE_MEMORY_PINNED, 2 * PIECE_BYTES, &staging));
-  stream->staging = staging;
+  sluice_status status = SLUICE_OK;
+  for (size_t bytes = PIECE_BYTES; !stream->staging && bytes >= SMALLEST_PIECE; bytes /= 2) {
+    void *staging;
+    status = memory_allocate(stream->device, SLUICE_MEMORY_PINNED, 2 * bytes, &staging);
+    if (status == SLUICE_NO_MEMORY)
+      continue;
+    SLUICE_TRY(status);
+    stream->staging = staging;
+    stream->piece_bytes = bytes;
+  }
+  return status;
+}
+
+/* A buffer that is too small is not kept. */
+static sluice_status finish_staged(gpu_stream *stream) {
+  if (stream->piece_bytes < PIECE_BYTES) {
+    memory_free(stream->staging);
+    stream->staging = NULL;
+  }
+  stream_push_finished(stream);
   return SLUICE_OK;
 }
 
 static char *piece_at(const gpu_stream *stream, size_t offset) {
-  return (char *)stream->staging + offset % (2 * PIECE_BYTES);
+  return (char *)stream->staging + offset % (2 * stream->piece_bytes);
 }
 
 /* The host reads the source itself, so whatever comes before and may write it must be over. */
@@ -54,8 +72,8 @@ static sluice_status upload_pageable(gpu_stream *stream, const sluice_copy *copy
 
   SLUICE_TRY(need_staging(stream));
   const mark *last = NULL;
-  for (size_t at = 0; at < copy->bytes; at += PIECE_BYTES) {
-    size_t bytes = MIN(copy->bytes - at, PIECE_BYTES);
+  for (size_t at = 0; at < copy->bytes; at += stream->piece_bytes) {
+    size_t bytes = MIN(copy->bytes - at, stream->piece_bytes);
     const mark *previous = last;
     memcpy(piece_at(stream, at), (const char *)copy->from + at, bytes);
     engine_copy piece = upload(owner, (char *)copy->to + at, piece_at(stream, at), bytes);
@@ -64,14 +82,13 @@ static sluice_status upload_pageable(gpu_stream *stream, const sluice_copy *copy
       SLUICE_TRY(stream_await_step(stream, previous));
   }
   SLUICE_TRY(stream_await_step(stream, last));
-  stream_push_finished(stream);
-  return SLUICE_OK;
+  return finish_staged(stream);
 }
 
 static sluice_status fetch_piece(gpu_stream *stream, const gpu *source, const sluice_copy *copy,
                                  size_t at, const mark **done) {
   engine_copy piece = download(source, piece_at(stream, at), (const char *)copy->from + at,
-                               MIN(copy->bytes - at, PIECE_BYTES));
+                               MIN(copy->bytes - at, stream->piece_bytes));
   return stream_push_step(stream, &piece, done);
 }
 
@@ -79,15 +96,14 @@ static sluice_status download_pageable(gpu_stream *stream, const sluice_copy *co
   const mark *next;
   SLUICE_TRY(need_staging(stream));
   SLUICE_TRY(fetch_piece(stream, stream->device->gpu, copy, 0, &next));
-  for (size_t at = 0; at < copy->bytes; at += PIECE_BYTES) {
+  for (size_t at = 0; at < copy->bytes; at += stream->piece_bytes) {
     const mark *current = next;
-    if (copy->bytes - at > PIECE_BYTES)
-      SLUICE_TRY(fetch_piece(stream, stream->device->gpu, copy, at + PIECE_BYTES, &next));
+    if (copy->bytes - at > stream->piece_bytes)
+      SLUICE_TRY(fetch_piece(stream, stream->device->gpu, copy, at + stream->piece_bytes, &next));
     SLUICE_TRY(stream_await_step(stream, current));
-    memcpy((char *)copy->to + at, piece_at(stream, at), MIN(copy->bytes - at, PIECE_BYTES));
+    memcpy((char *)copy->to + at, piece_at(stream, at), MIN(copy->bytes - at, stream->piece_bytes));
   }
-  stream_push_finished(stream);
-  return SLUICE_OK;
+  return finish_staged(stream);
 }
 
 /* For GPUs that do not reach each other's memory. The caller waits, or the staging buffer would not
@@ -95,15 +111,14 @@ static sluice_status download_pageable(gpu_stream *stream, const sluice_copy *co
 static sluice_status relay(gpu_stream *stream, const sluice_copy *copy) {
   const mark *last = NULL;
   SLUICE_TRY(need_staging(stream));
-  for (size_t at = 0; at < copy->bytes; at += PIECE_BYTES) {
+  for (size_t at = 0; at < copy->bytes; at += stream->piece_bytes) {
     engine_copy piece = upload(stream->device->gpu, (char *)copy->to + at, piece_at(stream, at),
-                               MIN(copy->bytes - at, PIECE_BYTES));
+                               MIN(copy->bytes - at, stream->piece_bytes));
     SLUICE_TRY(fetch_piece(stream, copy->from_device->gpu, copy, at, NULL));
     SLUICE_TRY(stream_push_step(stream, &piece, &last));
     SLUICE_TRY(stream_await_step(stream, last));
   }
-  stream_push_finished(stream);
-  return SLUICE_OK;
+  return finish_staged(stream);
 }
 
 sluice_status stream_copy(sluice_stream *base, const sluice_copy *copy) {

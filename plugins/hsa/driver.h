@@ -62,8 +62,8 @@ typedef struct hsa_driver {
 } hsa_driver;
 extern hsa_driver hsa;
 
-/* Loads and initialises the runtime. It counts references and ours is never given up, so it cannot
- * shut down beneath the plugin. */
+/* Loads and initialises the runtime. It counts references and ours is never given up, so it
+ * lasts until its exit handlers run. See SLUICE_HSA_LIBRARY. */
 sluice_status driver_open(void);
 
 /* Keeps the first fault. `cause` completes "work failed on the GPU: ". Any thread may call it. */

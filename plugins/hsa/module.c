@@ -45,27 +45,31 @@ sluice_status module_load(sluice_device *device, const sluice_image *image,
   return status;
 }
 
-static sluice_status find_symbol(sluice_module *module, const elf_symbol *in_file,
-                                 hsa_symbol_kind_t wanted, const char *name,
-                                 hsa_executable_symbol_t *symbol) {
-  SLUICE_TRY(driver_state());
-  hsa_symbol_kind_t kind;
-  if (in_file &&
-      hsa.executable_get_symbol_by_name(module->executable, in_file->name,
-                                        &module->device->gpu->agent,
-                                        symbol) == HSA_STATUS_SUCCESS &&
-      hsa.executable_symbol_get_info(*symbol, HSA_EXECUTABLE_SYMBOL_INFO_TYPE, &kind) ==
-          HSA_STATUS_SUCCESS &&
-      kind == wanted)
-    return SLUICE_OK;
-  return PLUGIN_FAIL(SLUICE_NOT_FOUND, "the device image has no %s %s",
-                     wanted == HSA_SYMBOL_KIND_KERNEL ? "kernel" : "variable", name);
-}
-
 #define READ(symbol, attribute, value)                                                             \
   HSA_TRY(                                                                                         \
       hsa.executable_symbol_get_info((symbol), HSA_EXECUTABLE_SYMBOL_INFO_##attribute, (value)),   \
       "describe a symbol of the program's image")
+
+static sluice_status find_symbol(sluice_module *module, const elf_symbol *in_file,
+                                 hsa_symbol_kind_t wanted, const char *name,
+                                 hsa_executable_symbol_t *symbol) {
+  SLUICE_TRY(driver_state());
+  hsa_status_t result = HSA_STATUS_ERROR_INVALID_SYMBOL_NAME;
+  if (in_file)
+    result = hsa.executable_get_symbol_by_name(module->executable, in_file->name,
+                                               &module->device->gpu->agent, symbol);
+  /* The runtime goes on without a variable that is not found, so no other failure may pass for
+   * that. */
+  if (result != HSA_STATUS_ERROR_INVALID_SYMBOL_NAME) {
+    hsa_symbol_kind_t kind;
+    HSA_TRY(result, "find a symbol of the program's image");
+    READ(*symbol, TYPE, &kind);
+    if (kind == wanted)
+      return SLUICE_OK;
+  }
+  return PLUGIN_FAIL(SLUICE_NOT_FOUND, "the device image has no %s %s",
+                     wanted == HSA_SYMBOL_KIND_KERNEL ? "kernel" : "variable", name);
+}
 
 /* The size is the file's, for the runtime's has only 32 bits. */
 sluice_status module_variable(sluice_module *module, const char *name, void **address,

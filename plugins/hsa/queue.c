@@ -58,10 +58,12 @@ void queue_give_back(queue_pool *pool, packet_queue *queue) {
   pthread_mutex_unlock(&pool->lock);
 }
 
-/* No signal tells when a slot becomes free. */
+/* No signal tells when a slot becomes free. The last packet that the device has read may belong to
+ * a kernel that is still running, and reads its grid from there. */
 static sluice_status await_room(packet_queue *queue, uint64_t index) {
   for (unsigned round = 0, naps = 0;;) {
-    queue->room_until = hsa.queue_load_read_index_scacquire(queue->handle) + queue->handle->size;
+    queue->room_until =
+        hsa.queue_load_read_index_scacquire(queue->handle) + queue->handle->size - 1;
     if (index < queue->room_until)
       return SLUICE_OK;
     SLUICE_TRY(driver_state());

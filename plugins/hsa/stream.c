@@ -104,7 +104,7 @@ static sluice_status take_signal(mark_pool *pool, uint64_t position, mark **take
     held->handle = signal.handle;
   if (result != HSA_STATUS_SUCCESS) {
     mark_release(held);
-    return PLUGIN_FAIL(SLUICE_FAILED, "HSA cannot create a signal: %s", driver_explain(result));
+    return driver_check(result, "create a signal");
   }
   *taken = held;
   return SLUICE_OK;
@@ -125,7 +125,7 @@ static sluice_status need_queue(gpu_stream *stream) {
 
 /* An unmarked last position is a packet, for every copy is marked. */
 static sluice_status mark_last_position(gpu_stream *stream, mark **held) {
-  mark *taken;
+  mark *taken = NULL;
   SLUICE_TRY(driver_state());
   SLUICE_TRY(
       take_signal(&stream->device->packet_signals, timeline_submitted(&stream->line), &taken));
@@ -224,12 +224,14 @@ static sluice_status follow_last_position(gpu_stream *stream) {
   return follow(stream, stream, timeline_submitted(&stream->line));
 }
 
-static sluice_status queue_pending(gpu_stream *stream) {
+/* `passed`, if not null, completes after them all. */
+static sluice_status queue_pending(gpu_stream *stream, const mark *passed) {
   for (const signal_wait *wait = STAILQ_FIRST(&stream->pending); wait;) {
     hsa_barrier_and_packet_t barrier = {0};
     size_t room = sizeof barrier.dep_signal / sizeof *barrier.dep_signal;
     for (size_t i = 0; i < room && wait; i++, wait = STAILQ_NEXT(wait, link))
       barrier.dep_signal[i] = signal_of(wait->held);
+    barrier.completion_signal = signal_of(wait ? NULL : passed);
     SLUICE_TRY(queue_barrier(stream->queue, &barrier));
   }
   hand_over_pending(stream);
@@ -248,7 +250,7 @@ static sluice_status queue_position(gpu_stream *stream, hsa_kernel_dispatch_pack
     SLUICE_TRY(take_signal(&stream->device->packet_signals, position, &done));
   /* From here on only a broken driver can fail. */
   if (!STAILQ_EMPTY(&stream->pending))
-    SLUICE_TRY(queue_pending(stream));
+    SLUICE_TRY(queue_pending(stream, NULL));
   if (packet) {
     packet->completion_signal = signal_of(done);
     SLUICE_TRY(queue_dispatch(stream->queue, packet));
@@ -269,15 +271,41 @@ sluice_status stream_push_packet(gpu_stream *stream, hsa_kernel_dispatch_packet_
   return status;
 }
 
+/* Leaves one pending signal in place of all. */
+static sluice_status join_pending(gpu_stream *stream) {
+  signal_wait *wait = take_wait(stream);
+  if (!wait)
+    return PLUGIN_NO_HOST_MEMORY();
+  mark *passed = NULL;
+  pthread_mutex_lock(&stream->submit_lock);
+  sluice_status status = need_queue(stream);
+  if (status == SLUICE_OK)
+    status = take_signal(&stream->device->packet_signals, timeline_submitted(&stream->line) + 1,
+                         &passed);
+  if (status == SLUICE_OK)
+    status = queue_pending(stream, passed);
+  pthread_mutex_unlock(&stream->submit_lock);
+  if (status == SLUICE_OK)
+    add_pending(stream, wait, passed, NULL);
+  else
+    free(wait);
+  return status;
+}
+
 static sluice_status start_copy(gpu_stream *stream, const engine_copy *copy, mark **done) {
+  /* The header states no limit, but newer runtimes keep a copy's signals in an array of five. */
+  enum { MOST_SIGNALS = 5 };
   SLUICE_TRY(follow_last_position(stream));
   uint32_t count = 0;
   const signal_wait *wait;
   STAILQ_FOREACH (wait, &stream->pending, link)
     count++;
-  hsa_signal_t signals[count + 1], *next = signals;
+  if (count > MOST_SIGNALS)
+    SLUICE_TRY(join_pending(stream));
+  hsa_signal_t signals[MOST_SIGNALS];
+  count = 0;
   STAILQ_FOREACH (wait, &stream->pending, link)
-    *next++ = signal_of(wait->held);
+    signals[count++] = signal_of(wait->held);
 
   SLUICE_TRY(
       take_signal(&stream->device->copy_signals, timeline_submitted(&stream->line) + 1, done));

@@ -48,6 +48,7 @@ typedef struct gpu_stream {
   argument_arena arguments;
   reduction_space *reduction;
   void *staging;
+  size_t piece_bytes; /* half of it */
 } gpu_stream;
 
 static inline gpu_stream *stream_of(sluice_stream *stream) {
