@@ -1,5 +1,5 @@
 add_library(model-common STATIC
-  image.c kernel_call.c model.c program_file.c regions.c scheduler.c twin.c)
+  image.c kernel_call.c model.c program_file.c refusal.c regions.c scheduler.c twin.c)
 target_include_directories(model-common INTERFACE .)
 target_link_libraries(model-common PUBLIC plugin-common Threads::Threads)
 

@@ -6,12 +6,14 @@
  *   MODEL_DEVICES=n      default 1
  *   MODEL_SERIAL=n       goes into the devices' UUIDs, so that tests can each have a machine
  *   MODEL_MEMORY=bytes   of each device
+ *   MODEL_PINNED=bytes   of pinned host memory that can be allocated, for all devices
  *   MODEL_ARCH=name      of each device
  *   MODEL_FAIL_KERNEL=s  kernels whose name contains s fail when they run
  *   MODEL_KERNEL_US=n    each kernel takes at least this many microseconds
  *   MODEL_SHUTDOWN=1     CUDA shuts down at exit, before the program unregisters its images
  *   MODEL_LOG=file       gets a line for each event below
  *   MODEL_STATS=file     gets the number of events of each kind, at exit
+ * Those that make calls fail are in refusal.h.
  *
  * One lock guards a model's whole state. Every function of these headers expects it to be held,
  * unless it says otherwise. */

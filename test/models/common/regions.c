@@ -22,7 +22,7 @@ enum {
 
 static region **regions; /* by address */
 static size_t region_count, region_capacity;
-static size_t used[MODEL_MAX_DEVICES];
+static size_t used[MODEL_MAX_DEVICES], pinned_bytes;
 
 static char *arena;
 static size_t arena_extent; /* that has ever been handed out */
@@ -146,6 +146,8 @@ region *region_allocate(region_kind kind, int device, size_t bytes) {
   bool on_device = kind == REGION_DEVICE;
   if (bytes > (on_device ? model.memory_bytes - used[device] : ARENA_BYTES))
     return NULL;
+  if (kind == REGION_PINNED && pinned_bytes + bytes > model_setting("MODEL_PINNED", ARENA_BYTES))
+    return NULL;
   char *start = on_device ? find_device_space(bytes) : map(bytes, PROT_READ | PROT_WRITE);
   if (!start)
     return NULL;
@@ -157,8 +159,10 @@ region *region_allocate(region_kind kind, int device, size_t bytes) {
   if (on_device)
     protect_arena(arena_is_open);
   model_note(EVENT_CREATE, "%s bytes=%zu", on_device ? "device-memory" : "host-memory", bytes);
-  if (kind == REGION_PINNED)
+  if (kind == REGION_PINNED) {
+    pinned_bytes += bytes;
     note_memory_policy(bytes);
+  }
   region *made = region_adopt(kind, device, start, bytes);
   MODEL_REQUIRE(made, "the memory at %p was freed while it was still pinned", (void *)start);
   return made;
@@ -174,6 +178,7 @@ void region_release(region *released, const char *call) {
     madvise(released->start, roundup(released->bytes, PAGE), MADV_DONTNEED);
     model_note(EVENT_DESTROY, "device-memory");
   } else if (released->kind == REGION_MANAGED || released->kind == REGION_PINNED) {
+    pinned_bytes -= released->kind == REGION_PINNED ? released->bytes : 0;
     munmap(released->start, released->bytes);
     model_note(EVENT_DESTROY, "host-memory");
   }

@@ -11,6 +11,7 @@
 #pragma GCC visibility pop
 
 #include "image.h"
+#include "refusal.h"
 #include "scheduler.h"
 
 #include <stdatomic.h>
@@ -62,7 +63,8 @@ extern int device_architecture;
 /* Opens a driver function: takes the lock, and returns the error that any call would. */
 #define DRIVER_CALL()                                                                              \
   MODEL_LOCKED();                                                                                  \
-  CUDA_TRY(driver_state())
+  CUDA_TRY(driver_state());                                                                        \
+  CUDA_TRY(error_of_refusal(model_refusal(__func__)))
 /* The same for one that works in the current context, which it names `context`. */
 #define CONTEXT_CALL()                                                                             \
   DRIVER_CALL();                                                                                   \
@@ -74,6 +76,10 @@ extern int device_architecture;
     if (tried != CUDA_SUCCESS)                                                                     \
       return tried;                                                                                \
   } while (0)
+
+static inline CUresult error_of_refusal(refusal how) {
+  return !how ? CUDA_SUCCESS : how == REFUSED ? CUDA_ERROR_UNKNOWN : CUDA_ERROR_OUT_OF_MEMORY;
+}
 
 CUresult driver_state(void);
 CUcontext current_context(const char *call);

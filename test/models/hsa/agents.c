@@ -49,7 +49,7 @@ hsa_status_t hsa_init(void) {
 }
 
 hsa_status_t hsa_shut_down(void) {
-  RUNTIME_CALL();
+  REFUSABLE_CALL();
   if (!--runtime_references)
     model_stop_workers();
   return HSA_STATUS_SUCCESS;
@@ -63,7 +63,7 @@ hsa_status_t hsa_status_string(hsa_status_t status, const char **status_string) 
 }
 
 hsa_status_t hsa_system_get_info(hsa_system_info_t attribute, void *value) {
-  RUNTIME_CALL();
+  REFUSABLE_CALL();
   switch (attribute) {
   case HSA_SYSTEM_INFO_VERSION_MAJOR:
   case HSA_SYSTEM_INFO_VERSION_MINOR:
@@ -153,7 +153,7 @@ static hsa_status_t describe_gpu(int physical, int attribute, void *value) {
 }
 
 hsa_status_t hsa_agent_get_info(hsa_agent_t agent, hsa_agent_info_t attribute, void *value) {
-  RUNTIME_CALL();
+  REFUSABLE_CALL();
   int number = agent_check(agent, __func__);
   if (attribute == HSA_AGENT_INFO_DEVICE)
     return ANSWER(hsa_device_type_t,
@@ -174,7 +174,7 @@ hsa_status_t hsa_agent_iterate_isas(hsa_agent_t agent,
 }
 
 hsa_status_t hsa_isa_get_info_alt(hsa_isa_t isa, hsa_isa_info_t attribute, void *value) {
-  RUNTIME_CALL();
+  REFUSABLE_CALL();
   MODEL_REQUIRE(isa.handle - FIRST_ISA_HANDLE < 2, "%s: there is no such ISA", __func__);
   char name[128];
   /* The length counts the terminator, as in the real runtime and whatever its header says. */
@@ -188,7 +188,7 @@ hsa_status_t hsa_isa_get_info_alt(hsa_isa_t isa, hsa_isa_info_t attribute, void 
 
 hsa_status_t hsa_amd_register_system_event_handler(hsa_amd_system_event_callback_t callback,
                                                    void *data) {
-  RUNTIME_CALL();
+  REFUSABLE_CALL();
   for (int i = 0; i < MAX_EVENT_HANDLERS; i++)
     if (!event_handlers[i].function) {
       event_handlers[i].function = callback;

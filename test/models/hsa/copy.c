@@ -3,6 +3,9 @@
 
 #include <string.h>
 
+/* The header states no limit, but newer runtimes overrun an array of this length. */
+enum { MOST_DEPENDENCES = 5 };
+
 typedef struct copy {
   model_operation operation;
   model_queue lane;
@@ -72,10 +75,12 @@ hsa_status_t hsa_amd_memory_async_copy(void *dst, hsa_agent_t dst_agent, const v
                                        hsa_agent_t src_agent, size_t size, uint32_t num_dep_signals,
                                        const hsa_signal_t *dep_signals,
                                        hsa_signal_t completion_signal) {
-  RUNTIME_CALL();
+  REFUSABLE_CALL();
   MODEL_REQUIRE(size, "a copy of 0 bytes never completes its signal");
   MODEL_REQUIRE(completion_signal.handle, "a copy has no completion signal");
   MODEL_REQUIRE(!num_dep_signals == !dep_signals, "a copy's list of signals and its length differ");
+  MODEL_REQUIRE(num_dep_signals <= MOST_DEPENDENCES, "a copy waits for %u signals",
+                num_dep_signals);
   copy *self = model_new(sizeof *self + num_dep_signals * sizeof *self->awaited);
   self->bytes = size;
   self->operation =

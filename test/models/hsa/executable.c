@@ -24,7 +24,7 @@ static uint64_t new_reader(const void *bytes, size_t size) {
 }
 
 static hsa_status_t destroy_reader(uint64_t value) {
-  RUNTIME_CALL();
+  REFUSABLE_CALL();
   ((handle *)handle_check(value, HANDLE_READER, __func__))->kind = HANDLE_DESTROYED;
   model_note(EVENT_DESTROY, "reader");
   return HSA_STATUS_SUCCESS;
@@ -86,14 +86,14 @@ hsa_status_t
 hsa_executable_create_alt(hsa_profile_t profile,
                           hsa_default_float_rounding_mode_t default_float_rounding_mode,
                           const char *options, hsa_executable_t *executable) {
-  RUNTIME_CALL();
+  REFUSABLE_CALL();
   (void)profile, (void)default_float_rounding_mode, (void)options;
   executable->handle = (uintptr_t)handle_new(sizeof(model_executable), HANDLE_EXECUTABLE);
   return HSA_STATUS_SUCCESS;
 }
 
 #define EXECUTABLE_CALL()                                                                          \
-  RUNTIME_CALL();                                                                                  \
+  REFUSABLE_CALL();                                                                                \
   model_executable *self = handle_check(executable.handle, HANDLE_EXECUTABLE, __func__)
 
 hsa_status_t hsa_executable_freeze(hsa_executable_t executable, const char *options) {
@@ -175,7 +175,7 @@ static hsa_status_t describe_kernel(const model_symbol *symbol,
 
 hsa_status_t hsa_executable_symbol_get_info(hsa_executable_symbol_t executable_symbol,
                                             hsa_executable_symbol_info_t attribute, void *value) {
-  RUNTIME_CALL();
+  REFUSABLE_CALL();
   const model_symbol *symbol = handle_check(executable_symbol.handle, HANDLE_SYMBOL, __func__);
   if (attribute == HSA_EXECUTABLE_SYMBOL_INFO_TYPE)
     return ANSWER(hsa_symbol_kind_t,

@@ -48,7 +48,7 @@ static uint32_t flags_of(pool described) {
 
 hsa_status_t hsa_amd_memory_pool_get_info(hsa_amd_memory_pool_t memory_pool,
                                           hsa_amd_memory_pool_info_t attribute, void *value) {
-  RUNTIME_CALL();
+  REFUSABLE_CALL();
   pool described = pool_check(memory_pool, __func__);
   bool shared = is_shared_memory(described);
   switch (attribute) {
@@ -77,7 +77,7 @@ hsa_status_t hsa_amd_agent_memory_pool_get_info(hsa_agent_t agent,
                                                 hsa_amd_memory_pool_t memory_pool,
                                                 hsa_amd_agent_memory_pool_info_t attribute,
                                                 void *value) {
-  RUNTIME_CALL();
+  REFUSABLE_CALL();
   int asker = agent_check(agent, __func__), owner = pool_check(memory_pool, __func__).owner;
   bool linked = asker != owner && may_be_allowed(asker, owner);
   if (attribute == HSA_AMD_AGENT_MEMORY_POOL_INFO_ACCESS)
@@ -96,7 +96,7 @@ hsa_status_t hsa_amd_agent_memory_pool_get_info(hsa_agent_t agent,
 
 hsa_status_t hsa_amd_memory_pool_allocate(hsa_amd_memory_pool_t memory_pool, size_t size,
                                           uint32_t flags, void **ptr) {
-  RUNTIME_CALL();
+  REFUSABLE_CALL();
   pool from = pool_check(memory_pool, __func__);
   MODEL_REQUIRE(size && !flags && !is_shared_memory(from), "%s: bad size, flags or pool", __func__);
   bool on_host = from.owner >= FIRST_HOST;
@@ -120,7 +120,7 @@ static region *allocation_at(const void *start, const char *call) {
 }
 
 hsa_status_t hsa_amd_memory_pool_free(void *ptr) {
-  RUNTIME_CALL();
+  REFUSABLE_CALL();
   region_release(allocation_at(ptr, __func__), __func__);
   return HSA_STATUS_SUCCESS;
 }
@@ -137,7 +137,7 @@ static uint32_t mask_of(const hsa_agent_t *agents, size_t count, int owner, cons
 
 hsa_status_t hsa_amd_agents_allow_access(uint32_t num_agents, const hsa_agent_t *agents,
                                          const uint32_t *flags, const void *ptr) {
-  RUNTIME_CALL();
+  REFUSABLE_CALL();
   MODEL_REQUIRE(num_agents && !flags, "%s: no agents, or flags", __func__);
   region *found = allocation_at(ptr, __func__);
   found->guests = mask_of(agents, num_agents, found->device, __func__);
@@ -146,7 +146,7 @@ hsa_status_t hsa_amd_agents_allow_access(uint32_t num_agents, const hsa_agent_t 
 
 hsa_status_t hsa_amd_memory_lock(void *host_ptr, size_t size, hsa_agent_t *agents, int num_agent,
                                  void **agent_ptr) {
-  RUNTIME_CALL();
+  REFUSABLE_CALL();
   if (!host_ptr || !size || !agents != !num_agent || memory_is_device_address(host_ptr))
     return HSA_STATUS_ERROR_INVALID_ARGUMENT;
   void *alias = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -172,7 +172,7 @@ static locked_range *lock_at(const void *address) {
 }
 
 hsa_status_t hsa_amd_memory_unlock(void *host_ptr) {
-  RUNTIME_CALL();
+  REFUSABLE_CALL();
   locked_range *lock = lock_at(host_ptr);
   MODEL_REQUIRE(lock && lock->host == host_ptr, "%s: %p is not locked", __func__, host_ptr);
   region alias = *lock->for_agents;
@@ -186,7 +186,7 @@ hsa_status_t hsa_amd_memory_unlock(void *host_ptr) {
 hsa_status_t hsa_amd_pointer_info(const void *ptr, hsa_amd_pointer_info_t *info,
                                   void *(*alloc)(size_t), uint32_t *num_agents_accessible,
                                   hsa_agent_t **accessible) {
-  RUNTIME_CALL();
+  REFUSABLE_CALL();
   MODEL_REQUIRE(!alloc && !num_agents_accessible && !accessible, "%s: agents are not listed",
                 __func__);
   const locked_range *lock = lock_at(ptr);

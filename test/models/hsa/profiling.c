@@ -5,7 +5,7 @@
 bool copies_are_profiled;
 
 hsa_status_t hsa_amd_profiling_async_copy_enable(bool enable) {
-  RUNTIME_CALL();
+  REFUSABLE_CALL();
   copies_are_profiled = enable;
   return HSA_STATUS_SUCCESS;
 }
@@ -20,7 +20,7 @@ static const model_signal *stamped(hsa_signal_t signal, enum stamper expected, c
 
 hsa_status_t hsa_amd_profiling_get_async_copy_time(hsa_signal_t signal,
                                                    hsa_amd_profiling_async_copy_time_t *time) {
-  RUNTIME_CALL();
+  REFUSABLE_CALL();
   const model_signal *found = stamped(signal, STAMPED_BY_COPY, __func__);
   *time = (hsa_amd_profiling_async_copy_time_t){found->started, found->ended};
   return HSA_STATUS_SUCCESS;
@@ -28,7 +28,7 @@ hsa_status_t hsa_amd_profiling_get_async_copy_time(hsa_signal_t signal,
 
 hsa_status_t hsa_amd_profiling_get_dispatch_time(hsa_agent_t agent, hsa_signal_t signal,
                                                  hsa_amd_profiling_dispatch_time_t *time) {
-  RUNTIME_CALL();
+  REFUSABLE_CALL();
   gpu_check(agent, __func__);
   const model_signal *found = stamped(signal, STAMPED_BY_KERNEL, __func__);
   *time = (hsa_amd_profiling_dispatch_time_t){found->started, found->ended};

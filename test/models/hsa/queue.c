@@ -66,7 +66,7 @@ hsa_status_t
 hsa_queue_create(hsa_agent_t agent, uint32_t size, hsa_queue_type32_t type,
                  void (*callback)(hsa_status_t status, hsa_queue_t *source, void *data), void *data,
                  uint32_t private_segment_size, uint32_t group_segment_size, hsa_queue_t **queue) {
-  RUNTIME_CALL();
+  REFUSABLE_CALL();
   (void)private_segment_size, (void)group_segment_size; /* hints */
   int gpu = gpu_check(agent, __func__);
   MODEL_REQUIRE(size >= MIN_QUEUE_PACKETS && size <= MAX_QUEUE_PACKETS && !(size & (size - 1)),
@@ -94,7 +94,7 @@ hsa_queue_create(hsa_agent_t agent, uint32_t size, hsa_queue_type32_t type,
 }
 
 hsa_status_t hsa_queue_destroy(hsa_queue_t *queue) {
-  RUNTIME_CALL();
+  REFUSABLE_CALL();
   aql_queue *destroyed = check(queue, __func__);
   MODEL_REQUIRE(TAILQ_EMPTY(&destroyed->unfinished), "%s: packets are still queued", __func__);
   free(queue->base_address);
@@ -105,7 +105,7 @@ hsa_status_t hsa_queue_destroy(hsa_queue_t *queue) {
 }
 
 hsa_status_t hsa_amd_profiling_set_profiler_enabled(hsa_queue_t *queue, int enable) {
-  RUNTIME_CALL();
+  REFUSABLE_CALL();
   check(queue, __func__)->is_profiled = enable;
   return HSA_STATUS_SUCCESS;
 }
@@ -121,12 +121,17 @@ static bool is_half_empty(const void *argument) {
   return queue->write_index - read_index(queue) <= queue->visible.size / 2;
 }
 
+static bool is_ready(const model_operation *operation);
+
+/* The index passes a kernel when it starts, and the kernel may go on reading its packet. */
 uint64_t hsa_queue_load_read_index_scacquire(const hsa_queue_t *queue) {
   RUNTIME_CALL();
   const aql_queue *found = check(queue, __func__);
   if (found->write_index - read_index(found) > queue->size)
     model_wait_for(is_half_empty, found, 1000000);
-  return read_index(found);
+  const packet *oldest = TAILQ_FIRST(&found->unfinished);
+  return read_index(found) +
+         (oldest && is_dispatch(&oldest->contents) && is_ready(&oldest->operation));
 }
 
 static bool is_ready(const model_operation *operation) {

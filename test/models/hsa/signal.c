@@ -17,7 +17,7 @@ static model_signal *check(hsa_signal_t signal, const char *call) {
 
 hsa_status_t hsa_signal_create(hsa_signal_value_t initial_value, uint32_t num_consumers,
                                const hsa_agent_t *consumers, hsa_signal_t *signal) {
-  RUNTIME_CALL();
+  REFUSABLE_CALL();
   MODEL_REQUIRE(!num_consumers && !consumers, "%s: a list of consumers is not modelled", __func__);
   signal->handle = (uintptr_t)signal_new(initial_value);
   model_note(EVENT_CREATE, "signal");
@@ -37,7 +37,7 @@ static void require_idle(const model_signal *signal, const char *call) {
 }
 
 hsa_status_t hsa_signal_destroy(hsa_signal_t signal) {
-  RUNTIME_CALL();
+  REFUSABLE_CALL();
   model_signal *destroyed = check(signal, __func__);
   require_idle(destroyed, __func__);
   destroyed->handle.kind = HANDLE_DESTROYED;
@@ -173,7 +173,7 @@ static void run_handler(model_operation *operation) {
 hsa_status_t hsa_amd_signal_async_handler(hsa_signal_t signal, hsa_signal_condition_t cond,
                                           hsa_signal_value_t value, hsa_amd_signal_handler handler,
                                           void *arg) {
-  RUNTIME_CALL();
+  REFUSABLE_CALL();
   handler_call *call = model_new(sizeof *call);
   *call = (handler_call){.operation = {.ready = handler_is_ready, .run = run_handler},
                          .test = {check(signal, __func__), cond, value},

@@ -14,6 +14,7 @@
 #pragma GCC visibility pop
 
 #include "image.h"
+#include "refusal.h"
 #include "scheduler.h"
 
 enum {
@@ -28,8 +29,16 @@ enum {
 /* Opens a function of the runtime. */
 #define RUNTIME_CALL()                                                                             \
   MODEL_LOCKED();                                                                                  \
+  MODEL_REQUIRE(!statics_are_destroyed, "%s: the library's exit handlers have run", __func__);     \
   MODEL_REQUIRE(runtime_references, "%s: the runtime is not initialised", __func__)
+/* The same for one that returns a status. */
+#define REFUSABLE_CALL()                                                                           \
+  RUNTIME_CALL();                                                                                  \
+  refusal refused = model_refusal(__func__);                                                       \
+  if (refused)                                                                                     \
+  return refused == REFUSED ? HSA_STATUS_ERROR : HSA_STATUS_ERROR_OUT_OF_RESOURCES
 extern unsigned runtime_references;
+extern bool statics_are_destroyed;
 
 /* Stores the answer to a query, and is its status. */
 #define ANSWER(type, answer) (*(type *)value = (answer), HSA_STATUS_SUCCESS)
