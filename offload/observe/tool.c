@@ -3,7 +3,7 @@
 #include "observe/observe.h"
 
 #include "base/llvm.h"
-#include "registry/devices.h"
+#include "device/numbers.h"
 
 bool tool_is_active;
 

@@ -8,9 +8,6 @@
 #include <elf.h>
 #include <sys/param.h>
 
-struct device *numbered_devices[MOST_DEVICES];
-atomic_int numbered_device_count;
-
 static sluice_status number_device(const struct plugin *plugin, int index, int *number) {
   for (*number = 0; *number < devices_count(); ++*number)
     if (numbered_devices[*number]->plugin == plugin->table &&

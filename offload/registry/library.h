@@ -6,8 +6,6 @@
 #include "sluice/plugin.h"
 #include "support/heap.h"
 
-enum { MOST_DEVICES = 256 };
-
 struct entry {
   enum { ENTRY_KERNEL, ENTRY_VARIABLE, ENTRY_INDIRECT } kind;
   void *address; /* on the host; for a kernel, its region's id */

@@ -2,10 +2,10 @@
 
 #include "base/lock.h"
 #include "base/thread.h"
+#include "device/numbers.h"
 #include "policy/builtin.h"
 #include "policy/placer.h"
 #include "policy/select.h"
-#include "registry/library.h"
 #include "sched/order.h"
 #include "sched/progress.h"
 #include "trace/timing.h"

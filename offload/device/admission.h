@@ -1,7 +1,7 @@
 /* Bounds the memory that queued operations hold, so that a producer far ahead of the device uses a
  * flat amount. Operations past the bound are postponed; their creator does not. */
-#ifndef SCHED_ADMISSION_H
-#define SCHED_ADMISSION_H
+#ifndef DEVICE_ADMISSION_H
+#define DEVICE_ADMISSION_H
 
 #include "depgraph/token.h"
 

@@ -1,4 +1,4 @@
-#include "sched/admission.h"
+#include "device/admission.h"
 
 #include "device/device.h"
 
