@@ -31,7 +31,7 @@ static int compare_members(const void *left, const void *right) {
 
 static const member *end_of_group(const member_list *sorted, const member *first) {
   const member *end = first;
-  while (end < sorted->items + sorted->count && end->group == first->group)
+  while (end < VECTOR_END(sorted) && end->group == first->group)
     end++;
   return end;
 }
@@ -62,7 +62,7 @@ static void measure_devices(findings *found) {
           (member){(uint64_t)where->part << 32 | where->process, where->part, s->start, s};
   }
   VECTOR_SORT(&work, compare_members);
-  for (const member *first = work.items, *end; first != work.items + work.count; first = end) {
+  for (const member *first = work.items, *end; first != VECTOR_END(&work); first = end) {
     end = end_of_group(&work, first);
     device_use use = measure_device(first, end);
     use.device = recorded->tracks.items[first->s->track]->owner;
@@ -89,7 +89,7 @@ static void measure_waits(findings *found) {
       *VECTOR_PUSH(&waits) = (member){(uint64_t)s->site * REASONS + s->reason,
                                       recorded->tracks.items[s->track]->part, s->start, s};
   VECTOR_SORT(&waits, compare_members);
-  for (const member *first = waits.items, *end; first != waits.items + waits.count; first = end) {
+  for (const member *first = waits.items, *end; first != VECTOR_END(&waits); first = end) {
     end = end_of_group(&waits, first);
     coverage waited = {0};
     for (const member *m = first; m < end; m++) {
