@@ -19,8 +19,8 @@ endfunction()
 add_subdirectory(stubs)
 
 file(GLOB sources CONFIGURE_DEPENDS
-  base/*.c device/*.c kmp/*.c map/*.c memory/*.c observe/*.c policy/*.c registry/*.c replay/*.c
-  sched/*.c tgt/*.c trace/*.c)
+  base/*.c device/*.c kmp/*.c map/*.c observe/*.c policy/*.c registry/*.c replay/*.c sched/*.c
+  tgt/*.c trace/*.c)
 sluice_add_library(sluice-runtime lib/sluice libsluice.so "$ORIGIN/.." ${sources})
 target_compile_options(sluice-runtime PRIVATE -ftls-model=initial-exec -fno-plt)
 target_link_options(sluice-runtime PRIVATE -static-libgcc)

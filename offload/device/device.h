@@ -13,11 +13,11 @@
 #include "base/settings.h"
 #include "depgraph/depgraph.h"
 #include "device/admission.h"
+#include "device/allocation.h"
+#include "device/pool.h"
 #include "device/stream.h"
-#include "map/table.h"
-#include "memory/allocation.h"
-#include "memory/pool.h"
-#include "memory/writeback.h"
+#include "device/table.h"
+#include "device/writeback.h"
 
 enum stream_role { ROLE_COMPUTE, ROLE_COPY_IN, ROLE_COPY_OUT, STREAM_ROLES };
 

@@ -7,8 +7,8 @@
 #ifndef MAP_PLAN_H
 #define MAP_PLAN_H
 
+#include "device/table.h"
 #include "map/operation.h"
-#include "map/table.h"
 
 /* One list item, after mappers have been expanded. */
 struct item {

@@ -11,11 +11,11 @@
 #include "base/lock.h"
 #include "base/stats.h"
 #include "base/thread.h"
-#include "memory/shortage.h"
 #include "observe/observe.h"
 #include "registry/loader.h"
 #include "sched/flight.h"
 #include "sched/progress.h"
+#include "sched/shortage.h"
 #include "support/hash.h"
 
 #include <dlfcn.h>

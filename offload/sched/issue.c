@@ -3,10 +3,10 @@
 #include "base/lock.h"
 #include "base/stats.h"
 #include "base/thread.h"
-#include "memory/shortage.h"
 #include "observe/observe.h"
 #include "sched/failure.h"
 #include "sched/schedule.h"
+#include "sched/shortage.h"
 #include "sched/steering.h"
 
 /* One per thread, so that the steady state allocates nothing. A mapper, a tool's callback or a

@@ -1,7 +1,7 @@
 /* Hands a schedule to the plugin. */
 #include "sched/schedule.h"
 
-#include "memory/shortage.h"
+#include "sched/shortage.h"
 #include "sched/steering.h"
 
 #include <sys/param.h>

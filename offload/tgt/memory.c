@@ -2,6 +2,7 @@
 #include "base/lock.h"
 #include "observe/observe.h"
 #include "registry/registry.h"
+#include "sched/shortage.h"
 #include "tgt/routines.h"
 
 int routine_outcome(const char *routine, sluice_status status) {
@@ -39,7 +40,11 @@ static void *allocate(const char *routine, sluice_memory kind, size_t bytes, int
   if (!device)
     return malloc(bytes);
   void *address = NULL;
-  sluice_status status = allocation_make(device, kind_on(device, kind), bytes, &address);
+  sluice_status status;
+  struct shortage shortage = {0};
+  do
+    status = allocation_make(device, kind_on(device, kind), bytes, &address);
+  while (shortage_retries(status, device, &shortage));
   /* Programs probe for how much there is. */
   if (status == SLUICE_NO_MEMORY || routine_outcome(routine, status))
     return NULL;

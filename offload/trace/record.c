@@ -1,7 +1,9 @@
 /* Turns the scheduler's calls into records. */
-#include "trace/fronts.h"
+#include "trace/front.h"
 #include "trace/log.h"
 #include "trace/site.h"
+
+struct trace_front trace_front;
 
 traced trace_operation(const operation *op, uint64_t siblings, depgraph_device place,
                        depgraph_dependences dependences) {
@@ -17,7 +19,7 @@ traced trace_operation(const operation *op, uint64_t siblings, depgraph_device p
                   .place = place,
                   .dependence_count = dependences.count,
                   .siblings = siblings};
-  fronts_note_operation(op->deferred ? added.op.site : NULL);
+  trace_front.note_operation(op->deferred ? added.op.site : NULL);
   return (traced){log_append(&added, dependences.items), added.op.site};
 }
 
@@ -42,4 +44,12 @@ void trace_delay(traced delayed, enum trace_reason reason, uint64_t since_ns) {
                   .start_ns = since_ns,
                   .end_ns = monotonic_ns()};
   log_append(&added, NULL);
+}
+
+void trace_unnamed_wait(bool for_all, uint64_t since_ns) {
+  trace_front.unnamed_wait(for_all, since_ns);
+}
+
+void trace_siblings_done(void) {
+  trace_front.siblings_done();
 }

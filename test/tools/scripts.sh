@@ -52,6 +52,19 @@ test_lint_finds_planted_faults() {
   expect 1 scripts/lint plugins
   has out "includes ../offload/inner.h from offload/"
 
+  mkdir offload/{map,sched,new} plugins/{common,cpu,cuda}
+  touch offload/{map/plan.h,sched/issue.h} plugins/{common,cuda}/host.h
+  echo '#include "map/plan.h"' >offload/sched/down.h
+  echo '#include "common/host.h"' >plugins/cpu/down.h
+  expect 0 scripts/lint offload plugins/cpu
+  echo '#include "sched/issue.h"' >offload/map/up.h
+  echo '#include "cuda/host.h"' >plugins/cpu/across.h
+  touch offload/new/file.h
+  expect 1 scripts/lint offload plugins/cpu
+  has out "offload/map/up.h: includes sched/issue.h"
+  has out "plugins/cpu/across.h: includes cuda/host.h"
+  has out "offload/new has no place"
+
   mkdir test
   jq -n '[{directory: env.PWD, file: (env.PWD + "/test/bad.c"), command: "cc -c test/bad.c"}]' \
     >compile_commands.json

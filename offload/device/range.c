@@ -1,4 +1,4 @@
-#include "memory/range.h"
+#include "device/range.h"
 
 static int compare(const struct range *a, const struct range *b) {
   return (a->begin > b->begin) - (a->begin < b->begin);

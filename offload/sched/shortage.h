@@ -1,6 +1,6 @@
 /* What is done about a lack of memory before it counts as a failure. */
-#ifndef MEMORY_SHORTAGE_H
-#define MEMORY_SHORTAGE_H
+#ifndef SCHED_SHORTAGE_H
+#define SCHED_SHORTAGE_H
 
 #include "sluice/status.h"
 

@@ -1,12 +1,11 @@
 /* While a trace is recorded, Sluice's libomp.so.5 jumps to these functions in place of the front's.
  * So the front pays nothing for tracing while it is off. */
-#include "trace/fronts.h"
-
 #include "base/lock.h"
 #include "kmp/front.h"
 #include "kmp/host_task.h"
 #include "kmp/target_task.h"
 #include "sched/scope.h"
+#include "trace/front.h"
 #include "trace/log.h"
 #include "trace/site.h"
 
@@ -40,7 +39,7 @@ static void record_wait_for_all(const kmp_ident *where, enum trace_reason reason
   unawaited = NULL;
 }
 
-void trace_unnamed_wait(bool for_all, uint64_t since_ns) {
+static void unnamed_wait(bool for_all, uint64_t since_ns) {
   if (waiting && waiting == running_frame)
     return;
   if (for_all)
@@ -49,7 +48,7 @@ void trace_unnamed_wait(bool for_all, uint64_t since_ns) {
     record_wait((traced){.site = unawaited}, WAIT_THROTTLE, since_ns);
 }
 
-void trace_siblings_done(void) {
+static void siblings_done(void) {
   if (unawaited && running_frame && !running_frame->is_explicit)
     record_wait_for_all(NULL, WAIT_BARRIER, monotonic_ns());
 }
@@ -227,7 +226,7 @@ enum {
   (sluice_libomp_entries[ENTRY_##symbol] = (void (*)(void))(function))
 
 /* Each library that registers an image points the entries at the front again. */
-void fronts_note_operation(const struct site *deferred) {
+static void note_operation(const struct site *deferred) {
   if (deferred)
     unawaited = deferred;
   if (!front_is_active() || sluice_libomp_entries[ENTRY___kmpc_omp_task_with_deps] ==
@@ -240,4 +239,8 @@ void fronts_note_operation(const struct site *deferred) {
   DIVERT(__kmpc_cancel_barrier, traced_cancel_barrier);
   DIVERT(__kmpc_end_taskgroup, traced_end_taskgroup);
   DIVERT(__kmpc_omp_task_with_deps, traced_task_with_deps);
+}
+
+__attribute__((constructor)) static void offer_to_trace(void) {
+  trace_front = (struct trace_front){note_operation, unnamed_wait, siblings_done};
 }

@@ -1,6 +1,6 @@
 /* Sets of address ranges that do not overlap. */
-#ifndef MEMORY_RANGE_H
-#define MEMORY_RANGE_H
+#ifndef DEVICE_RANGE_H
+#define DEVICE_RANGE_H
 
 #include <bsd/sys/tree.h>
 #include <stdbool.h>

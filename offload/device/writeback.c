@@ -1,4 +1,4 @@
-#include "memory/writeback.h"
+#include "device/writeback.h"
 
 #include "base/lock.h"
 #include "device/device.h"

@@ -1,10 +1,10 @@
 /* Which host memory is present on a device. All calls but table_translate need the device's lock.
  */
-#ifndef MAP_TABLE_H
-#define MAP_TABLE_H
+#ifndef DEVICE_TABLE_H
+#define DEVICE_TABLE_H
 
-#include "memory/pool.h"
-#include "memory/range.h"
+#include "device/pool.h"
+#include "device/range.h"
 #include "support/hash.h"
 
 /* A pointer inside mapped data whose device copy points at device memory. */

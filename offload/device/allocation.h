@@ -1,9 +1,9 @@
 /* Memory that the program has allocated or pinned by calling a routine. */
-#ifndef MEMORY_ALLOCATION_H
-#define MEMORY_ALLOCATION_H
+#ifndef DEVICE_ALLOCATION_H
+#define DEVICE_ALLOCATION_H
 
-#include "memory/pool.h"
-#include "memory/range.h"
+#include "device/pool.h"
+#include "device/range.h"
 
 SLUICE_MUST_CHECK sluice_status allocation_make(struct device *device, sluice_memory kind,
                                                 size_t bytes, void **address);

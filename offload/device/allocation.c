@@ -1,9 +1,8 @@
-#include "memory/allocation.h"
+#include "device/allocation.h"
 
 #include "base/lock.h"
 #include "base/report.h"
 #include "device/device.h"
-#include "memory/shortage.h"
 
 enum origin { POOLED, FROM_DRIVER, PINNED_IN_PLACE };
 
@@ -70,8 +69,8 @@ bool allocation_is_pinned(const struct device *device, uintptr_t begin, uintptr_
   return pinned;
 }
 
-static sluice_status try_to_make(struct device *device, sluice_memory kind, size_t bytes,
-                                 void **address) {
+sluice_status allocation_make(struct device *device, sluice_memory kind, size_t bytes,
+                              void **address) {
   if (kind != SLUICE_MEMORY_DEVICE) {
     SLUICE_TRY(allocate_unpooled(device, kind, bytes, address));
     remember_on_host(describe(device, FROM_DRIVER, *address, bytes));
@@ -88,16 +87,6 @@ static sluice_status try_to_make(struct device *device, sluice_memory kind, size
     range_insert(&device->allocations, &made->range);
   }
   unlock(&device->lock);
-  return status;
-}
-
-sluice_status allocation_make(struct device *device, sluice_memory kind, size_t bytes,
-                              void **address) {
-  sluice_status status;
-  struct shortage shortage = {0};
-  do
-    status = try_to_make(device, kind, bytes, address);
-  while (shortage_retries(status, device, &shortage));
   return status;
 }
 

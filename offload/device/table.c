@@ -1,4 +1,4 @@
-#include "map/table.h"
+#include "device/table.h"
 
 #include "base/source.h"
 

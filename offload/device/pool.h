@@ -1,6 +1,6 @@
 /* Caches of device and pinned memory. All calls need the device's lock. */
-#ifndef MEMORY_POOL_H
-#define MEMORY_POOL_H
+#ifndef DEVICE_POOL_H
+#define DEVICE_POOL_H
 
 #include "depgraph/token.h"
 #include "sluice/plugin.h"

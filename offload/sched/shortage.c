@@ -1,7 +1,7 @@
-#include "memory/shortage.h"
+#include "sched/shortage.h"
 
 #include "base/lock.h"
-#include "registry/devices.h"
+#include "device/numbers.h"
 #include "sched/delayed.h"
 #include "sched/failure.h"
 

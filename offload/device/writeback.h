@@ -6,11 +6,11 @@
  * Protocol. The device's lock covers the records. Landing copies outside that lock, under the
  * landing lock: so whoever has taken the landing lock knows that no earlier landing is half done.
  * The counters are stored with release order after the data, for readers that hold neither lock. */
-#ifndef MEMORY_WRITEBACK_H
-#define MEMORY_WRITEBACK_H
+#ifndef DEVICE_WRITEBACK_H
+#define DEVICE_WRITEBACK_H
 
-#include "memory/pool.h"
-#include "memory/range.h"
+#include "device/pool.h"
+#include "device/range.h"
 
 /* Host bytes that a landing leaves alone: attached pointers keep their host values. */
 struct hole {

@@ -1,4 +1,4 @@
-#include "memory/pool.h"
+#include "device/pool.h"
 
 #include "base/placement.h"
 #include "base/report.h"
