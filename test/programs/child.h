@@ -20,7 +20,8 @@ static inline void read_and_close(int file, char *text, size_t capacity) {
   close(file);
 }
 
-/* `settings` are NAME=VALUE strings, ended by NULL, that override this process's environment. */
+/* `settings` are NAME=VALUE strings, ended by NULL, that override this process's environment. The
+ * child is started through the command in TEST_LAUNCHER, if there is one. */
 static inline void spawn_child(struct outcome *outcome, const char *name,
                                const char *const *settings) {
   char program[4096] = "";
@@ -31,6 +32,8 @@ static inline void spawn_child(struct outcome *outcome, const char *name,
     abort();
   while (*settings)
     arguments[count++] = *settings++;
+  if (getenv("TEST_LAUNCHER"))
+    arguments[count++] = getenv("TEST_LAUNCHER");
   arguments[count++] = program;
   arguments[count] = name;
 

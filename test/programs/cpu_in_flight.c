@@ -36,6 +36,7 @@ CASE(a_pointer_is_not_attached_anew_under_a_running_kernel) {
 
 CASE(an_upload_sees_what_another_device_wrote_to_shared_memory) {
   enum { LARGE = 1 << 18 };
+  SKIP_IF_REMOTE("a remote device shares no memory");
   int *shared = llvm_omp_target_alloc_shared(LARGE * sizeof(int), 0), seen = -1;
   shared[0] = 0;
 #pragma omp target device(1)
@@ -183,5 +184,6 @@ CHILD(forks) {
 }
 
 CASE(a_forked_child_can_offload_and_exit) {
+  SKIP_IF_REMOTE("a forked child is no rank of the job");
   CHECK_CHILD("forks", "OMP_DEFAULT_DEVICE=0");
 }

@@ -58,6 +58,9 @@ static char case_stage[96];
     }                                                                                              \
   } while (0)
 
+/* For a case that cannot hold under `sluice run --remote`. */
+#define SKIP_IF_REMOTE(reason) SKIP_UNLESS(!getenv("SLUICE_REMOTE_TICKET"), reason)
+
 static bool check_equal(long long actual, long long expected, const char *text, const char *file,
                         int line) {
   if (actual == expected)

@@ -2,6 +2,7 @@
 #include "child.h"
 #include "pending_work.h"
 
+#include <fcntl.h>
 #include <sys/resource.h>
 
 /* Long enough to be still running when its creator has gone. */
@@ -52,18 +53,18 @@ static struct work *map_works(int file) {
 }
 
 CHILD(return_with_work_pending) {
-  struct work *works = map_works(number_from_environment("WORK_FILE", 0));
+  struct work *works = map_works(open(getenv("WORK_FILE") ?: "", O_RDWR));
   for (int shape = 0; shape < SHAPES; shape++)
     if (number_from_environment("SHAPE_MASK", 0) & (1 << shape))
       start_work(&works[shape], shape, LONG);
 }
 
 static void check_program_exit(int shape_mask) {
-  char file_setting[32], mask_setting[32];
+  char file_setting[64], mask_setting[32];
   int file = memfd_create("works", 0);
   if (!CHECK(file >= 0 && ftruncate(file, SHAPES * sizeof work) == 0))
     return;
-  snprintf(file_setting, sizeof file_setting, "WORK_FILE=%d", file);
+  snprintf(file_setting, sizeof file_setting, "WORK_FILE=/proc/%d/fd/%d", getpid(), file);
   snprintf(mask_setting, sizeof mask_setting, "SHAPE_MASK=%d", shape_mask);
   CHECK_CHILD("return_with_work_pending", file_setting, mask_setting);
   struct work *works = map_works(file);
