@@ -112,3 +112,8 @@ void use_sluice(void) {
 void use_sluice_with_checked_libomp(void) {
   select_pair(true);
 }
+
+void use_library(const char *name) {
+  path folder = sluice_path("lib");
+  preload_ours(&folder, name);
+}
