@@ -33,6 +33,12 @@ test_setup_installs_only_what_is_missing() {
   has err "does not offer flang-22"
 }
 
+test_the_demo_gets_clang_19_where_there_is_no_22() {
+  mock_debian
+  expect 0 env ABSENT="clang-22 clang-19" UNOFFERED=clang-22 scripts/setup demo
+  matches calls 'install .* clang-19$'
+}
+
 test_failed_download_leaves_no_toolchain() {
   mock_debian
   rmdir .toolchain/llvm-19
