@@ -22,9 +22,10 @@ void use_runtime_in(const path *folder);
 
 /* Selects Sluice's pair, even for a program whose RPATH names other libraries. */
 void use_sluice(void);
-/* Preloads one more library of lib/. */
-void use_library(const char *name);
 /* The same, but loads the installation's libomp to see that it is fit. */
 void use_sluice_with_checked_libomp(void);
+
+/* Preloads one more library of lib/. */
+void use_library(const char *name);
 
 #endif

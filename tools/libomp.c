@@ -1,8 +1,8 @@
 #include "libomp.h"
 #include "commands.h"
 #include "support/libomp.h"
+#include "support/text.h"
 
-#include <ctype.h>
 #include <err.h>
 #include <errno.h>
 #include <libgen.h>
@@ -69,12 +69,9 @@ static void search_machine(path *found, path *rejected) {
 }
 
 static path named_by_user(void) {
-  const char *text = getenv(LIBOMP_SETTING);
-  while (text && isspace((unsigned char)*text))
-    text++;
-  path named = path_of("%s", text ? text : "");
-  for (char *end = strchr(named.text, '\0'); end > named.text && isspace((unsigned char)end[-1]);)
-    *--end = '\0';
+  size_t length;
+  const char *text = trimmed_span(getenv(LIBOMP_SETTING), &length);
+  path named = path_of("%.*s", (int)length, text);
   struct stat status;
   return stat(named.text, &status) == 0 && S_ISDIR(status.st_mode) ? libomp_in(named.text) : named;
 }

@@ -1,4 +1,5 @@
 #include "options.h"
+#include "support/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -50,9 +51,9 @@ double parse_bandwidth(const struct argp_state *state, const char *text) {
 void parse_list(const struct argp_state *state, char *list, const char **items, int *count,
                 int most) {
   for (char *item; (item = strsep(&list, ","));) {
-    item += strspn(item, " ");
-    for (char *end = strchr(item, '\0'); end > item && end[-1] == ' ';)
-      *--end = '\0';
+    size_t length;
+    item += trimmed_span(item, &length) - item;
+    item[length] = '\0';
     if (!*item)
       argp_error(state, "a list has an empty item");
     if (*count == most)

@@ -2,6 +2,7 @@
  * runtime redirects it. A program that never offloads loads nothing else of Sluice. */
 #include "stubs/backing.h"
 #include "stubs/trampoline.h"
+#include "support/heap.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
@@ -13,7 +14,7 @@ static const char *const names[] = {
 #include "kmp/entries.def"
 };
 
-enum { ENTRIES = sizeof names / sizeof *names };
+enum { ENTRIES = COUNT_OF(names) };
 
 __attribute__((visibility("default"))) void *sluice_libomp_entries[ENTRIES];
 

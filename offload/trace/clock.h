@@ -2,16 +2,12 @@
 #ifndef TRACE_CLOCK_H
 #define TRACE_CLOCK_H
 
-#include <pthread.h>
-#include <stdint.h>
-#include <time.h>
+#include "support/clock.h"
 
-enum { NS_PER_SECOND = 1000000000 };
+#include <pthread.h>
 
 static inline uint64_t monotonic_ns(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+  return (uint64_t)now_ns();
 }
 
 /* pthread_cond_wait, until that time at the latest. */

@@ -1,13 +1,14 @@
 #include "common/environment.h"
 
 #include "common/host.h"
+#include "support/heap.h"
 
 #include <string.h>
 
 static sluice_status check_expectations(const elf_file *file) {
   /* A kernel that calls the host through one of these spins until a server answers. */
   static const char *const rpc_clients[] = {"__llvm_rpc_client", "__llvm_libc_rpc_client"};
-  for (size_t i = 0; i < sizeof rpc_clients / sizeof *rpc_clients; i++)
+  for (size_t i = 0; i < COUNT_OF(rpc_clients); i++)
     if (elf_find_symbol(file, rpc_clients[i]))
       return PLUGIN_FAIL(
           SLUICE_UNSUPPORTED,

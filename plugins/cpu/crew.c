@@ -11,9 +11,9 @@
 #include "crew.h"
 
 #include "await.h"
-#include "clock.h"
 #include "context.h"
 #include "spinners.h"
+#include "support/clock.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,7 @@
 #include "imports.h"
 
 #include "libomp.h"
+#include "support/heap.h"
 
 #include <string.h>
 
@@ -61,7 +62,7 @@ static const cpu_import unchanged_imports[] = {
 
 bool import_is_openmp(const char *name) {
   static const char *const prefixes[] = {"__kmpc_", "__tgt_", "omp_", "kmp_", "kmpc_", "GOMP_"};
-  for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++)
+  for (size_t i = 0; i < COUNT_OF(prefixes); i++)
     if (strncmp(name, prefixes[i], strlen(prefixes[i])) == 0)
       return true;
   return false;
@@ -71,7 +72,7 @@ const cpu_import *import_find(const char *name) {
   static const cpu_import *const lists[] = {
       teams_imports, parallel_imports,    loop_imports,      sync_imports,
       query_imports, gpu_runtime_imports, allocator_imports, unchanged_imports};
-  for (size_t i = 0; i < sizeof lists / sizeof *lists; i++)
+  for (size_t i = 0; i < COUNT_OF(lists); i++)
     for (const cpu_import *import = lists[i]; import->name; import++)
       if (strcmp(import->name, name) == 0)
         return import;

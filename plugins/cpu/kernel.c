@@ -1,9 +1,9 @@
 #include "kernel.h"
 
-#include "clock.h"
 #include "crew.h"
 #include "module.h"
 #include "region.h"
+#include "support/clock.h"
 
 #include <limits.h>
 #include <math.h>

@@ -1,8 +1,8 @@
 /* The parallel construct: a plain call for one thread, libomp for several. */
-#include "clock.h"
 #include "crew.h"
 #include "imports.h"
 #include "region.h"
+#include "support/clock.h"
 
 #include <string.h>
 

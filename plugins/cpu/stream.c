@@ -12,11 +12,11 @@
 #include "stream.h"
 
 #include "await.h"
-#include "clock.h"
 #include "context.h"
 #include "memory.h"
 #include "queue.h"
 #include "spinners.h"
+#include "support/clock.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,7 @@
 /* Turns positions into events, as late and as seldom as possible. */
 #include "cuda/peers.h"
 #include "cuda/stream.h"
+#include "support/clock.h"
 
 #include <sys/param.h>
 #include <time.h>
@@ -129,29 +130,23 @@ sluice_status stream_poll(sluice_stream *base) {
   return timeline_search(&stream->line, query);
 }
 
-static int64_t now(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return time.tv_sec * 1000000000 + time.tv_nsec;
-}
-
 /* Queries at growing intervals, for a query takes a lock that launches need. */
 static CUresult spin_on(CUevent event, int64_t time) {
-  int64_t start = now(), waited = 0;
+  int64_t start = now_ns(), waited = 0;
   CUresult result;
   while ((result = cuda.EventQuery(event)) == CUDA_ERROR_NOT_READY && waited < time)
     for (int64_t until = waited + MAX(waited / 8, SHORTEST_PAUSE); waited < until;
-         waited = now() - start)
+         waited = now_ns() - start)
       __builtin_ia32_pause();
   return result;
 }
 
 /* For an event that the driver would spin on. Oversleeps by about an eighth of the wait. */
 static CUresult nap_on(CUevent event) {
-  int64_t start = now();
+  int64_t start = now_ns();
   CUresult result;
   while ((result = cuda.EventQuery(event)) == CUDA_ERROR_NOT_READY) {
-    int64_t nap = SHORTEST_NAP + (now() - start) / 8;
+    int64_t nap = SHORTEST_NAP + (now_ns() - start) / 8;
     nanosleep(&(struct timespec){.tv_nsec = MIN(nap, LONGEST_NAP)}, NULL);
   }
   return result;

@@ -1,6 +1,7 @@
 #include "cuda/driver.h"
 
 #include "common/driver_library.h"
+#include "support/heap.h"
 
 cuda_driver cuda;
 
@@ -11,7 +12,7 @@ static void note_fork(void) {
 sluice_status cuda_driver_open(void) {
 #define CUDA_SYMBOL(member, symbol) {#symbol, &cuda.member},
   static const driver_symbol symbols[] = {CUDA_FUNCTIONS(CUDA_SYMBOL)};
-  SLUICE_TRY(driver_library_open("libcuda.so.1", symbols, sizeof symbols / sizeof *symbols));
+  SLUICE_TRY(driver_library_open("libcuda.so.1", symbols, COUNT_OF(symbols)));
   CUresult result = cuda.Init(0);
   if (result == CUDA_ERROR_NO_DEVICE)
     return PLUGIN_FAIL(SLUICE_NOT_FOUND, "the CUDA driver sees no device");

@@ -1,6 +1,7 @@
 #include "cuda/timing.h"
 
 #include "cuda/stream.h"
+#include "support/clock.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
@@ -15,22 +16,16 @@ struct timer {
   STAILQ_ENTRY(timer) next;
 };
 
-static int64_t host_ns(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return time.tv_sec * 1000000000 + time.tv_nsec;
-}
-
 /* An idle stream may share a hardware queue with a busy one, so a late answer is no use. */
 static void renew_anchor(device_clock *clock) {
-  int64_t asked = clock->tried_ns = host_ns();
+  int64_t asked = clock->tried_ns = now_ns();
   CUresult result = cuda.EventRecord(clock->next_anchor, clock->idle);
   if (result != CUDA_SUCCESS)
     return;
   int64_t answered;
   do {
     result = cuda.EventQuery(clock->next_anchor);
-    answered = host_ns();
+    answered = now_ns();
   } while (result == CUDA_ERROR_NOT_READY && answered - asked < PROMPT_ANSWER);
   if (result != CUDA_SUCCESS || answered - asked >= PROMPT_ANSWER)
     return;
@@ -51,7 +46,7 @@ static sluice_status start_clock(sluice_device *device) {
     DEVICE_TRY(device, cuda.EventCreate(&clock->next_anchor, CU_EVENT_DEFAULT), action);
   DEVICE_TRY(device, cuda.EventRecord(clock->anchor, clock->idle), action);
   DEVICE_TRY(device, cuda.EventSynchronize(clock->anchor), action);
-  clock->anchor_ns = host_ns();
+  clock->anchor_ns = now_ns();
   return SLUICE_OK;
 }
 
@@ -59,7 +54,7 @@ static sluice_status wind_clock(sluice_device *device) {
   device_clock *clock = &device->clock;
   pthread_mutex_lock(&clock->lock);
   sluice_status status = clock->anchor_ns ? SLUICE_OK : start_clock(device);
-  if (status == SLUICE_OK && (!clock->tried_ns || host_ns() - clock->tried_ns > ANCHOR_LIFE))
+  if (status == SLUICE_OK && (!clock->tried_ns || now_ns() - clock->tried_ns > ANCHOR_LIFE))
     renew_anchor(clock);
   pthread_mutex_unlock(&clock->lock);
   return status;

@@ -1,6 +1,7 @@
 #include "hsa/driver.h"
 
 #include "common/driver_library.h"
+#include "support/heap.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -29,7 +30,7 @@ static sluice_status initialise(void) {
 sluice_status driver_open(void) {
 #define HSA_SYMBOL(name) {"hsa_" #name, &hsa.name},
   static const driver_symbol symbols[] = {HSA_FUNCTIONS(HSA_SYMBOL)};
-  SLUICE_TRY(driver_library_open(SLUICE_HSA_LIBRARY, symbols, sizeof symbols / sizeof *symbols));
+  SLUICE_TRY(driver_library_open(SLUICE_HSA_LIBRARY, symbols, COUNT_OF(symbols)));
   SLUICE_TRY(initialise());
   uint64_t hertz = 0;
   HSA_TRY(hsa.system_get_info(HSA_SYSTEM_INFO_TIMESTAMP_FREQUENCY, &hertz), "read its clock rate");

@@ -1,6 +1,7 @@
 #include "hsa/timing.h"
 
 #include "hsa/stream.h"
+#include "support/clock.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
@@ -17,20 +18,14 @@ struct moment {
   uint64_t ticks, ns;
 };
 
-static uint64_t host_ns(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return (uint64_t)time.tv_sec * 1000000000 + time.tv_nsec;
-}
-
 /* It tries again if the thread was interrupted between the two. */
 static struct moment present_moment(void) {
   enum { TRIES = 8, CLOSE_NS = 5000 };
   struct moment now = {0};
   for (int i = 0; i < TRIES; i++) {
-    now.ns = host_ns();
+    now.ns = now_ns();
     hsa.system_get_info(HSA_SYSTEM_INFO_TIMESTAMP, &now.ticks);
-    if (host_ns() - now.ns < CLOSE_NS)
+    if (now_ns() - now.ns < CLOSE_NS)
       break;
   }
   return now;

@@ -1,45 +1,14 @@
 #!/usr/bin/env bash
 # Threads and pinned memory on a made-up machine with two packages, each of one processor.
 . "$(dirname "$0")/common.sh"
-
-if [[ $(taskset -c 0,1 nproc) != 2 ]]; then
-  echo "skipped: this needs processors 0 and 1"
-  exit 77
-fi
-first_bus=$((0x3b))
-[[ $VENDOR == cuda ]] || first_bus=$((0xc0))
-
-# package PROCESSOR NODE GPU
-package() {
-  local bus sets
-  printf -v bus %02x $((first_bus + $3))
-  printf -v sets 'cpuset="%#x" complete_cpuset="%#x" nodeset="%#x" complete_nodeset="%#x"' \
-    $((1 << $1)) $((1 << $1)) $((1 << $2)) $((1 << $2))
-  cat <<END
-<object type="Package" os_index="$1" $sets>
-  <object type="NUMANode" os_index="$2" $sets local_memory="1073741824"/>
-  <object type="PU" os_index="$1" $sets/>
-  <object type="Bridge" bridge_type="0-1" depth="0" bridge_pci="0000:[$bus-$bus]">
-    <object type="PCIDev" pci_busid="0000:$bus:00.0" pci_type="0302 [0000:0000] [0000:0000] 00"/>
-  </object>
-</object>
-END
-}
+. "$(dirname "$0")/machine.sh"
 
 # machine GPU: that one is beside processor 1 and node 0, which every real machine has too, and the
 # other beside processor 0 and node 1.
 machine() {
-  local sets=({,complete_,allowed_}{cpuset,nodeset}'="0x3"')
-  export HWLOC_XMLFILE=$PWD/machine.xml
-  cat >"$HWLOC_XMLFILE" <<END
-<?xml version="1.0" encoding="UTF-8"?>
-<!DOCTYPE topology SYSTEM "hwloc2.dtd">
-<topology version="2.0">
-<object type="Machine" os_index="0" ${sets[*]}>
-$(package 0 1 $((1 - $1)))
-$(package 1 0 "$1")
-</object>
-</topology>
+  use_machine 3 0x3 <<END
+$(domain Package 0 1 $((1 - $1)))
+$(domain Package 1 0 "$1")
 END
 }
 

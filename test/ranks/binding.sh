@@ -1,48 +1,16 @@
 #!/usr/bin/env bash
 # What a rank makes of its launcher's variables, and which GPU it takes on a made-up machine.
 . "$(dirname "$0")/../devices/common.sh"
+. "$(dirname "$0")/../devices/machine.sh"
 
-if [[ $(taskset -c 0,1 nproc) != 2 ]]; then
-  echo "skipped: this needs processors 0 and 1"
-  exit 77
-fi
 unset "${!OMPI_@}" "${!PMI@}" "${!SLURM_@}" "${!MPI_LOCAL@}"
 export MODEL_DEVICES=4 MODEL_SERIAL=$$
-first_bus=$((0x3b))
-[[ $VENDOR == cuda ]] || first_bus=$((0xc0))
-
-sets() {
-  printf 'cpuset="%#x" complete_cpuset="%#x" nodeset="%#x" complete_nodeset="%#x"' "$1" "$1" "$1" "$1"
-}
-
-# domain PROCESSOR GPU
-domain() {
-  local bus own
-  printf -v bus %02x $((first_bus + $2))
-  own=$(sets $((1 << $1)))
-  cat <<END
-<object type="Die" os_index="$1" $own>
-  <object type="NUMANode" os_index="$1" $own local_memory="1073741824"/>
-  <object type="PU" os_index="$1" $own/>
-  <object type="Bridge" bridge_type="0-1" depth="0" bridge_pci="0000:[$bus-$bus]">
-    <object type="PCIDev" pci_busid="0000:$bus:00.0" pci_type="0302 [0000:0000] [0000:0000] 00"/>
-  </object>
-</object>
-END
-}
 
 # machine [ALLOWED]: processor 0 has GPU 2 beside it and GPU 1 in its package; processor 1 has 3 and 0.
 machine() {
-  export HWLOC_XMLFILE=$PWD/machine.xml
-  cat >"$HWLOC_XMLFILE" <<END
-<?xml version="1.0" encoding="UTF-8"?>
-<!DOCTYPE topology SYSTEM "hwloc2.dtd">
-<topology version="2.0">
-<object type="Machine" os_index="0" $(sets 15) allowed_cpuset="${1-0xf}" allowed_nodeset="${1-0xf}">
-<object type="Package" os_index="0" $(sets 5)>$(domain 0 2)$(domain 2 1)</object>
-<object type="Package" os_index="1" $(sets 10)>$(domain 1 3)$(domain 3 0)</object>
-</object>
-</topology>
+  use_machine 15 "${1-0xf}" <<END
+<object type="Package" os_index="0" $(sets 5)>$(domain Die 0 0 2)$(domain Die 2 2 1)</object>
+<object type="Package" os_index="1" $(sets 10)>$(domain Die 1 1 3)$(domain Die 3 3 0)</object>
 END
 }
 

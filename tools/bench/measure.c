@@ -2,6 +2,7 @@
 #include "bench.h"
 #include "commands.h"
 #include "layout.h"
+#include "support/clock.h"
 
 #include <err.h>
 #include <signal.h>
@@ -26,9 +27,7 @@ static const struct {
 };
 
 double now_s(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+  return (double)now_ns() / NS_PER_SECOND;
 }
 
 static bool is_policy(contender who) {
