@@ -56,6 +56,10 @@ static sluice_status load(struct plugin *plugin) {
   if (table->abi != SLUICE_PLUGIN_ABI)
     return fail(SLUICE_UNSUPPORTED, "%s has plugin ABI version %u, but this Sluice needs %d", path,
                 table->abi, SLUICE_PLUGIN_ABI);
+  return plugin_start(plugin, table);
+}
+
+sluice_status plugin_start(struct plugin *plugin, const sluice_plugin *table) {
   plugin->table = table;
   int count = 0;
   SLUICE_TRY(table->open(host_services(), &count));

@@ -24,5 +24,7 @@ extern struct plugin plugins[PLUGINS];
 
 /* Remembers the outcome, and repeats it. */
 sluice_status plugin_open(struct plugin *plugin);
+/* The last step of that, for a table that has been loaded. */
+sluice_status plugin_start(struct plugin *plugin, const sluice_plugin *table);
 
 #endif
