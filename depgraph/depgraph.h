@@ -126,6 +126,14 @@ static inline bool depgraph_is_only_held(const depgraph_node *node) {
   return node->blockers == 1 && !node->needs_turn;
 }
 
+/* Its unsatisfied edges and its holds. */
+static inline unsigned depgraph_blockers(const depgraph_node *node) {
+  return node->blockers;
+}
+
+/* Only unsatisfied ones. */
+unsigned depgraph_edges_between(const depgraph_node *from, const depgraph_node *to);
+
 /* Whether the next device node in order of creation depends on this unissued one. */
 bool depgraph_precedes_next(const depgraph_node *node);
 

@@ -95,14 +95,18 @@ uint64_t depgraph_remaining(depgraph *graph, const depgraph_node *node,
   return node->remaining;
 }
 
+unsigned depgraph_edges_between(const depgraph_node *from, const depgraph_node *to) {
+  unsigned count = 0;
+  for (const depgraph_edge *edge = from->edges; edge; edge = edge->next)
+    count += edge->successor == to;
+  return count;
+}
+
 bool depgraph_precedes_next(const depgraph_node *node) {
   const depgraph_node *next = TAILQ_NEXT(node, in_graph);
   while (next && next->device.number < 0)
     next = TAILQ_NEXT(next, in_graph);
-  for (const depgraph_edge *edge = node->edges; edge; edge = edge->next)
-    if (edge->successor == next)
-      return true;
-  return false;
+  return depgraph_edges_between(node, next) > 0;
 }
 
 void depgraph_release(depgraph *graph, depgraph_node *node, depgraph_effects *effects) {

@@ -21,6 +21,8 @@ static const struct setting {
             "the path of a shared object"),
     SETTING("seed", "N", "SLUICE_SEED", "Seed of the chaos policy"),
     SETTING("trace", "FILE", "SLUICE_TRACE", "Record a trace for `sluice report` and Perfetto"),
+    SETTING("watchdog", "TIME", "SLUICE_WATCHDOG",
+            "Report what is pending when nothing has moved for this long, such as 30s"),
     SETTING("stats", NULL, "SLUICE_STATS", "Print the runtime's counters at exit"),
 #undef SETTING
 };

@@ -13,7 +13,7 @@
 
 struct settings settings;
 
-enum form { COUNT, BYTES, NUMBER, MASK, SWITCH, TEXT };
+enum form { COUNT, BYTES, MILLISECONDS, NUMBER, MASK, SWITCH, TEXT };
 
 static const struct setting {
   const char *name;
@@ -32,6 +32,8 @@ static const struct setting {
     {"SLUICE_SEED", NUMBER, &settings.seed, INT64_MAX, "0", "seed of the chaos policy"},
     {"SLUICE_TRACE", TEXT, &settings.trace, 0, "none", "file that receives a trace"},
     {"SLUICE_STATS", SWITCH, &settings.stats, 1, "off", "count operations and edges"},
+    {"SLUICE_WATCHDOG", MILLISECONDS, &settings.watchdog_ms, INT32_MAX, "off",
+     "report what is pending when nothing has moved for this long"},
     {"SLUICE_LIBOMP", TEXT, &settings.libomp, 0, "the installation's",
      "file or folder of LLVM's libomp"},
     {"LIBOMPTARGET_INFO", MASK, &settings.info, UINT32_MAX, "0",
@@ -89,19 +91,40 @@ static bool parse_unit(const char *unit, unsigned *shift) {
   return !*unit || !strcasecmp(unit, "B") || (prefix && !strcasecmp(unit, "iB"));
 }
 
+/* Plain numbers are seconds. */
+static bool parse_time_unit(const char *unit, uint64_t *milliseconds) {
+  static const struct {
+    const char *name;
+    uint64_t milliseconds;
+  } units[] = {{"", 1000}, {"ms", 1}, {"s", 1000}, {"m", 60000}, {"min", 60000}, {"h", 3600000}};
+  unit += strspn(unit, " ");
+  for (size_t i = 0; i < COUNT_OF(units); i++) {
+    if (!strcasecmp(unit, units[i].name)) {
+      *milliseconds = units[i].milliseconds;
+      return true;
+    }
+  }
+  return false;
+}
+
 static bool parse(const struct setting *setting, const char *text, uint64_t *value) {
   if (setting->form == SWITCH)
     return parse_switch(text, value);
+  if (setting->form == MILLISECONDS && parse_switch(text, value) && !*value)
+    return true;
   char *end;
   errno = 0;
   long long number = strtoll(text, &end, strncasecmp(text, "0x", 2) ? 10 : 16);
   if (setting->form == MASK && number == -1)
     number = UINT32_MAX;
   unsigned shift = 0;
-  bool whole = setting->form == BYTES ? parse_unit(end, &shift) : !*end;
-  *value = (uint64_t)number << shift;
+  uint64_t factor = 1;
+  bool whole = setting->form == BYTES          ? parse_unit(end, &shift)
+               : setting->form == MILLISECONDS ? parse_time_unit(end, &factor)
+                                               : !*end;
+  *value = (uint64_t)number * factor << shift;
   return !errno && end != text && whole && number >= (setting->form == COUNT) &&
-         (uint64_t)number <= setting->most >> shift;
+         (uint64_t)number <= setting->most / factor >> shift;
 }
 
 static phrase expectation(const struct setting *setting) {
@@ -113,6 +136,8 @@ static phrase expectation(const struct setting *setting) {
     return phrase_of("a whole number from 0 to %llu", most);
   case BYTES:
     return phrase_of("a size such as 4096 or 64M, of at most %llu bytes", most);
+  case MILLISECONDS:
+    return phrase_of("off, or a whole time such as 500ms, 30s or 5min, of at most %llu ms", most);
   case MASK:
     return phrase_of("a bit mask such as 16 or 0x30, or -1 for all bits");
   default:
@@ -188,7 +213,9 @@ void settings_print(FILE *out) {
     if (text)
       value = phrase_of("%s", text);
     else if (number)
-      value = setting->form == SWITCH ? phrase_of("on") : phrase_of("%llu", number);
+      value = setting->form == SWITCH
+                  ? phrase_of("on")
+                  : phrase_of("%llu%s", number, setting->form == MILLISECONDS ? " ms" : "");
     (void)fprintf(out, "  %s = %s\n      %s\n", setting->name, value.text, setting->help);
   }
 }

@@ -24,7 +24,7 @@ extern struct settings {
   uint64_t cpu_devices, streams, stats, bind_device;
   const char *policy, *trace;
   const char *libomp; /* only shown: it has had its effect before the runtime is loaded */
-  uint64_t seed;
+  uint64_t seed, watchdog_ms;
   uint64_t info, attach_always;
   uint64_t stack_bytes, heap_bytes, dynamic_shared_bytes, device_debug;
   uint64_t teams_limit, threads_limit;

@@ -42,6 +42,21 @@ void flight_take_arrived(struct stream *stream, struct flight_list *arrived) {
   unlock(&stream->flight.lock);
 }
 
+token flight_find(struct stream *stream, const struct node *wanted) {
+  token found = {0};
+  lock(&stream->flight.lock);
+  const struct node *node;
+  TAILQ_FOREACH (node, &stream->flight.nodes, in_flight) {
+    const depgraph_node *behind = STAILQ_FIRST(&node->line);
+    while (behind && behind != &wanted->vertex)
+      behind = STAILQ_NEXT(behind, in_queue);
+    if (node == wanted || behind)
+      found = (token){stream, node->flight_position};
+  }
+  unlock(&stream->flight.lock);
+  return found;
+}
+
 void flight_sync(token awaited) {
   if (token_sync(awaited, thread_is_ours()))
     device_failed(awaited.stream->device, NULL);

@@ -18,4 +18,7 @@ void flight_forget_helper(struct stream *stream);
 /* Joins the helper, which first finishes what it is watching. */
 void flight_stop_helper(struct stream *stream);
 
+/* What the node is waiting for on this stream; null if it is not there. */
+token flight_find(struct stream *stream, const struct node *wanted);
+
 #endif

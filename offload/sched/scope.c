@@ -8,6 +8,7 @@
 #include "sched/order.h"
 #include "sched/progress.h"
 #include "sched/steering.h"
+#include "sched/watchdog.h"
 #include "support/idle.h"
 
 /* Tasks are short-lived, so each thread keeps the scope of its last one, free lists and all. */
@@ -59,6 +60,9 @@ static void hurry(void) {
 }
 
 void scope_dispose(struct scope *scope) {
+  SERVING_OTHER("the end of a task", NULL);
+  if (scope->watched_as)
+    watchdog_forget(scope);
   if (scope->siblings && tracing)
     trace_siblings_done();
   scope->siblings = 0;
@@ -130,6 +134,8 @@ void scope_unlock(struct scope *scope) {
   unlock(&scope->lock);
   if (!finished)
     return;
+  if (scope->watched_as)
+    watchdog_forget(scope);
   scope->when_empty(scope->when_empty_argument);
   free_scope(scope);
 }
@@ -163,6 +169,8 @@ static struct node *submit_steered(struct scope **place, const operation *op,
   traced in_trace = {0};
   if (since)
     in_trace = trace_operation(op, scope_siblings(place), steering_place(op), dependences);
+  if (settings.watchdog_ms)
+    watchdog_note_operation(place, dependences);
 
   depgraph_effects effects;
   struct node *node = add_node(scope, op->device, &effects);

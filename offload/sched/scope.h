@@ -29,7 +29,9 @@ struct scope {
   struct node *spare_nodes;
   void (*when_empty)(void *); /* set once the owner has ended */
   void *when_empty_argument;
-  uint64_t siblings; /* see scope_siblings; 0 until asked for */
+  uint64_t siblings;   /* see scope_siblings; 0 until asked for */
+  uint64_t watched_as; /* see watchdog.c; 0 unless it is in the list */
+  TAILQ_ENTRY(scope) in_watch;
 };
 
 /* The nodes that were added from sequence number `first` to `last`. */

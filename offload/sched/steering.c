@@ -8,6 +8,7 @@
 #include "policy/select.h"
 #include "sched/order.h"
 #include "sched/progress.h"
+#include "sched/watchdog.h"
 #include "trace/timing.h"
 
 struct steering steering = {.nodes = true};
@@ -39,12 +40,16 @@ static void start_once(void) {
     report_fatal("SLUICE_POLICY: %s", failure_cause());
   if (settings.trace && trace_start(settings.trace, policy->name))
     report_fatal("SLUICE_TRACE: %s", failure_cause());
+  if (settings.watchdog_ms && watchdog_start())
+    report_fatal("SLUICE_WATCHDOG: %s", failure_cause());
   if (pthread_atfork(NULL, NULL, forget_after_fork))
     heap_exhausted();
   steering.lanes = policy->choose_stream != policy_chain.choose_stream || policy->measures;
   steering.orders = policy_orders(policy);
   steering.times = tracing || policy->measures;
-  atomic_store_explicit(&steering.nodes, steering.orders || steering.times || policy->host_edges,
+  atomic_store_explicit(&steering.nodes,
+                        steering.orders || steering.times || policy->host_edges ||
+                            settings.watchdog_ms,
                         memory_order_release);
 }
 
@@ -111,6 +116,8 @@ bool steering_issue(struct node *node, issued *result) {
     steered->delayed_since_ns = monotonic_ns();
   }
   end_issuing(outer, result->outcome == ISSUE_QUEUED);
+  if (settings.watchdog_ms && result->outcome == ISSUE_QUEUED)
+    watchdog_note_issue(&node->operation, result->token);
   if (steered->unissued && result->outcome == ISSUE_QUEUED)
     --*steered->unissued;
   return completed;
@@ -124,7 +131,7 @@ sluice_status steering_run_blocking(const operation *op, sluice_status (*run)(co
     in_trace = trace_operation(op, 0, DEPGRAPH_HOST, (depgraph_dependences){0});
   issuing = (struct issuing){.op = in_trace};
   bool took_turn = !op->is_internal && order_take_turn();
-  sluice_status status = run(op);
+  sluice_status status = settings.watchdog_ms ? watchdog_run_blocking(op, run) : run(op);
   end_issuing(outer, true);
   if (in_trace.id)
     trace_created(in_trace, op->device->descriptor.number, true, since);

@@ -25,12 +25,13 @@ foreach(flavour cpu19 sm90 gfx90a)
   if(NOT flavour IN_LIST SLUICE_FLAVOURS)
     continue()
   endif()
-  foreach(program tour memory drivers)
+  foreach(program tour memory drivers stalls)
     sluice_add_openmp_program(${program} FLAVOUR ${flavour} SOURCES ${program}.c
       DEPENDS cases.h OPTIONS -gline-tables-only ${${flavour}_options})
     add_dependencies(fault-programs ${program}-${flavour})
   endforeach()
 
+# Refused driver calls, allocations and threads; exhausted memory; stalls.
   add_fault_test(${flavour} threads sweep.sh REFUSE_THREAD)
   if(${flavour}_model)
     add_fault_test(${flavour} driver sweep.sh MODEL_REFUSE OMP_TARGET_OFFLOAD=default)
