@@ -185,7 +185,10 @@ sluice_status settings_read(void) {
   for (char **assignment = environ; assignment && *assignment; assignment++)
     if (!strncasecmp(*assignment, "SLUICE_", strlen("SLUICE_")))
       warn_if_misspelt(*assignment);
+  return settings_read_quietly();
+}
 
+sluice_status settings_read_quietly(void) {
   sluice_status status = SLUICE_OK;
   for (const struct setting *setting = table; setting < table + COUNT_OF(table); setting++) {
     char *text = trimmed_value(setting->name);

@@ -32,6 +32,8 @@ extern struct settings {
 
 /* A bad variable is left unset. The failure names all of them. */
 SLUICE_MUST_CHECK sluice_status settings_read(void);
+/* The same, without a warning about misspelt names. */
+SLUICE_MUST_CHECK sluice_status settings_read_quietly(void);
 void settings_print(FILE *out);
 
 #endif
