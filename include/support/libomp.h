@@ -13,9 +13,14 @@
  * function that is asked for, and no front or tool has reason to wrap it. */
 static inline void *libomp_seen_from(void *scope) {
   void *function = dlsym(scope, "kmp_get_library");
+  if (!function)
+    return NULL;
+  /* The usual answer first, for dladdr reads the whole symbol table. */
+  void *own = dlopen("libomp-llvm.so", RTLD_LAZY | RTLD_NOLOAD);
+  if (own && dlsym(own, "kmp_get_library") == function)
+    return own;
   Dl_info where;
-  return function && dladdr(function, &where) ? dlopen(where.dli_fname, RTLD_LAZY | RTLD_NOLOAD)
-                                              : NULL;
+  return dladdr(function, &where) ? dlopen(where.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
 }
 
 /* Why Sluice cannot stand on a loaded library, to follow its name; null if it can. */

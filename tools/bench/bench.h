@@ -97,13 +97,6 @@ void parse_task_lengths(const struct argp_state *state, char *list, graph_sweep 
 void generate_workloads(session *bench);
 double efficiency(const workload *work, contender who);
 
-/* The task length from which efficiency stays at 50% or more. */
-typedef struct {
-  enum { UNKNOWN, ABOUT, AT_MOST, ABOVE } bound;
-  double task_ns;
-} threshold;
-threshold half_efficiency(const session *bench, const workload *shortest, contender who);
-
 phrase describe_sweep(const graph_sweep *sweep);
 void print_graphs(const session *bench);
 json_t *describe_graphs(const session *bench);

@@ -75,7 +75,13 @@ double efficiency(const workload *work, contender who) {
   return 1e-3 * work->task_ns / credited_time(work, who);
 }
 
-threshold half_efficiency(const session *bench, const workload *shortest, contender who) {
+/* The task length from which efficiency stays at 50% or more. */
+typedef struct {
+  enum { UNKNOWN, ABOUT, AT_MOST, ABOVE } bound;
+  double task_ns;
+} threshold;
+
+static threshold half_efficiency(const session *bench, const workload *shortest, contender who) {
   const workload *longest = shortest + bench->sweep.length_count - 1;
   for (const workload *work = longest;; work--) {
     double here = efficiency(work, who);

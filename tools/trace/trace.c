@@ -116,9 +116,10 @@ phrase site_label(const site *place, size_t characters) {
 phrase track_label(const track *where, size_t characters) {
   if (where->name)
     return printable(where->name, characters);
+  bool on_host = where->process == HOST_PROCESS;
   if (where->thread != NO_THREAD)
-    return format_phrase("%s %lld", where->process ? "stream" : "thread", where->thread);
-  return where->process ? format_phrase("device %lld", where->process - 1) : format_phrase("host");
+    return format_phrase("%s %lld", on_host ? "thread" : "stream", where->thread);
+  return on_host ? format_phrase("host") : format_phrase("device %lld", where->process - 1);
 }
 
 phrase rank_prefix(const trace *recorded, const part *one) {
