@@ -34,6 +34,7 @@ static const struct setting {
     {"SLUICE_STATS", SWITCH, &settings.stats, 1, "off", "count operations and edges"},
     {"SLUICE_WATCHDOG", MILLISECONDS, &settings.watchdog_ms, INT32_MAX, "off",
      "report what is pending when nothing has moved for this long"},
+    {"SLUICE_PLUGIN", TEXT, &settings.plugin, 0, "none", "path of a device plugin of your own"},
     {"SLUICE_LIBOMP", TEXT, &settings.libomp, 0, "the installation's",
      "file or folder of LLVM's libomp"},
     {"LIBOMPTARGET_INFO", MASK, &settings.info, UINT32_MAX, "0",

@@ -22,7 +22,7 @@ enum {
 /* 0 or null means unset. */
 extern struct settings {
   uint64_t cpu_devices, streams, stats, bind_device;
-  const char *policy, *trace;
+  const char *policy, *plugin, *trace;
   const char *libomp; /* only shown: it has had its effect before the runtime is loaded */
   uint64_t seed, watchdog_ms;
   uint64_t info, attach_always;

@@ -3,10 +3,17 @@
 #include "base/lock.h"
 #include "base/report.h"
 #include "registry/binding.h"
-#include "registry/plugins.h"
+#include "registry/user_plugin.h"
 
 #include <elf.h>
 #include <sys/param.h>
+
+enum { KINDS = PLUGINS + 1 };
+
+/* The user's plugin comes after those of Sluice. */
+static int kind_of(const struct plugin *plugin) {
+  return plugin == user_plugin() ? PLUGINS : (int)(plugin - plugins);
+}
 
 static sluice_status number_device(const struct plugin *plugin, int index, int *number) {
   for (*number = 0; *number < devices_count(); ++*number)
@@ -24,7 +31,7 @@ static sluice_status number_device(const struct plugin *plugin, int index, int *
   device->index = index;
   device->descriptor.number = *number;
   device->descriptor.family =
-      plugin->table->waits_across_devices ? (int)(plugin - plugins) : PLUGINS + *number;
+      plugin->table->waits_across_devices ? kind_of(plugin) : KINDS + *number;
   device->info = info;
   device->lane_count = settings.streams ? settings.streams
                                         : (unsigned)MAX(1, MIN(info.compute_streams, MOST_STREAMS));
@@ -50,9 +57,12 @@ static sluice_status find_plugin(sluice_image image, struct plugin **found) {
       ((const char *)image.bytes)[EI_CLASS] != ELFCLASS64)
     return fail(SLUICE_UNSUPPORTED, "a device image is not a 64-bit ELF file");
   memcpy(&header, image.bytes, sizeof header);
-  for (*found = plugins; *found < plugins + PLUGINS; ++*found)
-    if ((*found)->elf_machine == header.e_machine)
-      return SLUICE_OK;
+  if (!user_plugin_takes(&image))
+    for (*found = plugins; *found < plugins + PLUGINS; ++*found)
+      if ((*found)->elf_machine == header.e_machine)
+        return SLUICE_OK;
+  if ((*found = user_plugin())) /* it takes the image, or can say why not */
+    return SLUICE_OK;
   return fail(SLUICE_UNSUPPORTED, "a device image is for ELF machine %d, which Sluice cannot run",
               header.e_machine);
 }
@@ -144,7 +154,7 @@ static void complain_of_other_gpus(struct matching *matching) {
 
 sluice_status devices_match(struct library *library) {
   struct matching matching = {.library = library};
-  bool matched[PLUGINS] = {0};
+  bool matched[KINDS] = {0};
   for (int i = 0; i < library->descriptor->image_count; i++) {
     sluice_image image = image_at(library, i);
     struct plugin *plugin;
@@ -158,8 +168,8 @@ sluice_status devices_match(struct library *library) {
       complain(&matching, status,
                phrase_of("the program's %s image cannot run: %s",
                          *architecture ? architecture : plugin->name, failure_cause()));
-    } else if (!matched[plugin - plugins]) {
-      matched[plugin - plugins] = true;
+    } else if (!matched[kind_of(plugin)]) {
+      matched[kind_of(plugin)] = true;
       match_plugin(&matching, plugin);
     }
   }

@@ -5,7 +5,7 @@
 #include "base/placement.h"
 #include "base/settings.h"
 #include "registry/info.h"
-#include "registry/plugins.h"
+#include "registry/user_plugin.h"
 
 void info_print_device(const sluice_device_info *info) {
   printf("%s (%s), %llu MiB, %d kernel streams, threads on %s\n", info->name, info->architecture,
@@ -36,6 +36,8 @@ __attribute__((visibility("default"))) int sluice_print_info(void) {
     report("%s", failure_cause());
   printf("Sluice %s\nlibomp: %s\n\n", SLUICE_VERSION, llvm_path());
   printf("Devices (a program gets those that its images fit):\n");
+  if (user_plugin())
+    print_plugin(user_plugin());
   for (struct plugin *plugin = plugins; plugin < plugins + PLUGINS; plugin++)
     print_plugin(plugin);
   printf("\nSettings:\n");

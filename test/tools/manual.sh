@@ -57,6 +57,13 @@ test_policies() {
   is <(sort -u out) "$result"
 }
 
+test_plugins() {
+  set_up
+  follow plugins.md
+  has out "in-place device 1: In-place example"
+  is err ""
+}
+
 test_links_between_pages() {
   local page link
   for page in "$SOURCE"/{README.md,docs/*.md}; do
