@@ -15,6 +15,8 @@
 
 /* Loading one of these would run the front's constructor, which makes a choice of its own. */
 static bool is_part_of_sluice(path file) {
+  if (strcmp(strrchr(file.text, '/'), strrchr(OWN_LIBOMP, '/')) == 0)
+    return false; /* an installation's copy of LLVM's */
   const char *folder = dirname(file.text);
   return access(path_of("%s/libsluice.so", folder).text, F_OK) == 0 ||
          access(path_of("%s/sluice/libsluice.so", folder).text, F_OK) == 0;
@@ -27,7 +29,7 @@ static const char *flaw_of(const char *file, path *real) {
     reason = path_of("cannot be opened (%s)", strerror(errno));
     return reason.text;
   }
-  if (strcmp(real->text, sluice_path(OWN_LIBOMP).text) != 0 && is_part_of_sluice(*real))
+  if (is_part_of_sluice(*real))
     return "is part of Sluice, not LLVM's libomp";
   void *library = dlopen(real->text, RTLD_LAZY | RTLD_LOCAL);
   if (!library) {
@@ -49,7 +51,7 @@ static bool search(const char *folders, path *found, path *rejected) {
     int length = (int)strcspn(folders, ":");
     path file = libomp_in(path_of("%.*s", length, folders).text);
     folders += length + (folders[length] == ':');
-    if (!length || access(file.text, F_OK) != 0)
+    if (!length || !realpath(file.text, found->text))
       continue;
     const char *flaw = flaw_of(file.text, found);
     if (!flaw)

@@ -64,6 +64,19 @@ test_plugins() {
   is err ""
 }
 
+test_every_setting_and_option_is_described() {
+  local name command
+  cat "$SOURCE"/docs/*.md >manual
+  for name in $("$sluice" info | sed -nE 's/^  ([A-Z_]+) = .*/\1/p'); do
+    has "$SOURCE/docs/running.md" "\`$name"
+  done
+  for command in $(commands_of "$sluice"); do
+    for name in $("$sluice" "$command" --usage | grep -oE -- '--[a-z][a-z-]*'); do
+      [[ $name =~ ^--(usage|version)$ ]] || matches manual "$name\b"
+    done
+  done
+}
+
 test_links_between_pages() {
   local page link
   for page in "$SOURCE"/{README.md,docs/*.md}; do
