@@ -84,13 +84,15 @@ struct node *delayed_settle_slowly(void) {
 }
 
 /* The nodes may be waiting for this very thread, further up its stack, so it gives up if none
- * moves. The caller has waited for the tokens that delay them. */
+ * moves: the caller has waited for the tokens that delay them. Other threads may add more for ever.
+ */
 bool delayed_await(void) {
-  enum { NAP_MICROSECONDS = 100, MOST_IDLE_NAPS = 20000 };
-  size_t before = settled, wanted = counted, seen = before;
+  enum { NAP_MICROSECONDS = 100, MOST_IDLE_NAPS = 20000, MOST_AWAITED = 4096 };
+  size_t before = settled, seen = before;
   if (thread_is_ours() || delayed_unsettled)
     return false;
-  for (unsigned idle_naps = 0; seen < wanted && idle_naps < MOST_IDLE_NAPS;) {
+  for (unsigned idle_naps = 0;
+       seen < counted && seen - before < MOST_AWAITED && idle_naps < MOST_IDLE_NAPS;) {
     usleep(NAP_MICROSECONDS);
     idle_naps = settled == seen ? idle_naps + 1 : 0;
     seen = settled;

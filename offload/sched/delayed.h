@@ -27,7 +27,7 @@ static inline struct node *delayed_settle(void) {
   return __builtin_expect(delayed_unsettled != 0, 0) ? delayed_settle_slowly() : NULL;
 }
 
-/* For a caller that needs memory and is no node: waits for as many as are delayed now. Returns
+/* For a caller that needs memory and is no node: waits until none is delayed. Returns
  * whether any has been issued meanwhile. */
 bool delayed_await(void);
 

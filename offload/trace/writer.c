@@ -166,6 +166,7 @@ static bool write_step(const struct stream *stream, const timed_step *step) {
 }
 
 static void write_events(void *unused) {
+  SERVING_OTHER("writing the trace", NULL);
   (void)unused;
   for (bool open = true; open;) {
     output_flush();

@@ -53,31 +53,45 @@ static void queued_frees(void) {
     expect(data[i * BYTES - 1], 1);
 }
 
-/* More tiles than fit, and nothing says that one must leave before another enters. The exits are
- * put off, behind a copy that reads what an unfinished one is writing. */
+/* Each copy in is put off, for it reads more than the unfinished copy out before it is writing. */
+static void dawdle(char *tile, int rounds) {
+  for (int i = 0; i < rounds; i++) {
+#pragma omp target update from(tile[0 : 1]) nowait depend(inout : tile[0])
+#pragma omp target update to(tile[0 : 2]) nowait depend(inout : tile[0])
+  }
+}
+
+/* More tiles than fit, and nothing says that one must leave before another enters. The entries are
+ * put off too, so that the thread which runs out of memory is the one that must issue the exits. */
 static void queue_tiles(void) {
   enum { COUNT = 24, BYTES = 2 * MIB };
-  static char order[COUNT];
+  static char start[2];
+#pragma omp target enter data map(to : start)
+#pragma omp target nowait map(always, from : start[0 : 1]) depend(out : start)
+  start[0] = 1;
   for (size_t i = 0; i < COUNT; i++) {
     char *tile = data + i * BYTES;
-#pragma omp target enter data map(alloc : tile[0 : BYTES]) nowait depend(out : order[i])
-#pragma omp target nowait depend(inout : order[i]) map(alloc : tile[0 : BYTES])
+#pragma omp target enter data map(always, to : start) map(alloc : tile[0 : BYTES])                 \
+    nowait depend(in : start) depend(out : tile[0])
+#pragma omp target nowait depend(inout : tile[0]) map(alloc : tile[0 : BYTES])
     tile[0] = 7;
-#pragma omp target update from(tile[0 : 1]) nowait depend(inout : order[i])
-#pragma omp target update to(tile[0 : 2]) nowait depend(inout : order[i])
-#pragma omp target exit data map(from : tile[0 : 1]) nowait depend(inout : order[i])
+    dawdle(tile, 2);
+#pragma omp target exit data map(from : tile[0 : 1]) nowait depend(inout : tile[0])
   }
 }
 
 static void delayed_frees(void) {
   queue_tiles();
 #pragma omp taskwait
-  expect(data[0] + data[46 * MIB], 14);
+  expect(data[0] + data[46L * MIB], 14);
 }
 
 static void delayed_frees_then_routine(void) {
-  queue_tiles();
-  expect(omp_target_alloc(12 * MIB, 0) != NULL, 1);
+  char *tile = data;
+#pragma omp target enter data map(alloc : tile[0 : NEARLY_ALL])
+  dawdle(tile, 500);
+#pragma omp target exit data map(release : tile[0 : NEARLY_ALL]) nowait depend(inout : tile[0])
+  expect(omp_target_alloc(NEARLY_ALL, 0) != NULL, 1);
 #pragma omp taskwait
 }
 

@@ -17,8 +17,9 @@ test_the_plugin_gets_memory_from_the_pool() { quietly plugin_memory; }
 test_a_routine_returns_null() { quietly probing; }
 
 test_a_task_waits_for_delayed_frees() {
-  for policy in chain round-robin serial; do
-    SLUICE_POLICY=$policy MODEL_KERNEL_US=2000 quietly delayed_frees
+  for policy in chain round-robin critical-path; do
+    SLUICE_POLICY=$policy MODEL_KERNEL_US=5000 SLUICE_STREAMS=1 quietly delayed_frees
+    SLUICE_POLICY=$policy MODEL_KERNEL_US=5000 quietly delayed_frees
   done
 }
 
