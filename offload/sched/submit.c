@@ -6,34 +6,49 @@
 
 #include <sys/param.h>
 
+typedef sluice_status plugin_call(const struct stream *stream, const void *what);
+
+static inline sluice_status call_wait(const struct stream *stream, const void *what) {
+  const token *awaited = what;
+  return stream->device->plugin->wait(stream->native, awaited->stream->native, awaited->position);
+}
+
+static inline sluice_status call_copy(const struct stream *stream, const void *what) {
+  return stream->device->plugin->copy(stream->native, what);
+}
+
+static inline sluice_status call_launch(const struct stream *stream, const void *what) {
+  return stream->device->plugin->launch(stream->native, what);
+}
+
 /* A plugin may need memory of its own for a step, and the pools may be holding all there is. */
-#define RETURN_WITH_ROOM(phase, call)                                                              \
-  for (struct shortage shortage = {.in_turn = true};;) {                                           \
-    sluice_status status = (call);                                                                 \
-    if (!shortage_retries(status, (phase)->stream->device, &shortage))                             \
-      return status;                                                                               \
-  }
-
-static sluice_status wait_for(const struct phase *phase, token awaited) {
-  RETURN_WITH_ROOM(phase, phase->stream->device->plugin->wait(
-                              phase->stream->native, awaited.stream->native, awaited.position))
+static __attribute__((cold, noinline)) sluice_status repeat_with_room(plugin_call *call,
+                                                                      const struct stream *stream,
+                                                                      const void *what) {
+  sluice_status status = SLUICE_NO_MEMORY;
+  struct shortage shortage = {.in_turn = true};
+  while (shortage_retries(status, stream->device, &shortage))
+    status = call(stream, what);
+  return status;
 }
 
-static sluice_status launch_kernel(const struct phase *phase, const sluice_launch *launch) {
-  RETURN_WITH_ROOM(phase, phase->stream->device->plugin->launch(phase->stream->native, launch))
+static inline sluice_status hand_over(plugin_call *call, const struct phase *phase,
+                                      const void *what) {
+  sluice_status status = call(phase->stream, what);
+  return status == SLUICE_NO_MEMORY ? repeat_with_room(call, phase->stream, what) : status;
 }
 
-static sluice_status take_turn(const struct phase *phase) {
+static inline __attribute__((always_inline)) sluice_status take_turn(const struct phase *phase) {
   token_await_submission((token){phase->stream, phase->first - 1});
   TOKENS_FOREACH (wait, &phase->waits) {
     token_await_submission(*wait);
-    SLUICE_TRY(wait_for(phase, *wait));
+    SLUICE_TRY(hand_over(call_wait, phase, wait));
   }
   return SLUICE_OK;
 }
 
 static sluice_status copy(const struct phase *phase, sluice_copy copied) {
-  RETURN_WITH_ROOM(phase, phase->stream->device->plugin->copy(phase->stream->native, &copied))
+  return hand_over(call_copy, phase, &copied);
 }
 
 static sluice_status empty_step(const struct phase *phase) {
@@ -82,7 +97,7 @@ static sluice_status submit_main(const schedule *scheduled, const struct phase *
     launch.argument_count = planned->bases.count;
     launch.bases = planned->bases.items;
     launch.offsets = planned->offsets.items;
-    return launch_kernel(phase, &launch);
+    return hand_over(call_launch, phase, &launch);
   }
   VECTOR_FOREACH (transfer, &planned->across)
     SLUICE_TRY(copy(phase, (sluice_copy){.direction = SLUICE_DEVICE_TO_DEVICE,
