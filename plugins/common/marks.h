@@ -41,7 +41,8 @@ void mark_release(mark *held);
 void marks_init(mark_list *list);
 void marks_destroy(mark_list *list);
 
-/* Lists a mark, unless a later one is there. False if the host is out of memory. */
+/* Lists a mark, unless a later one is there. It must not finish before any that is listed, or a
+ * search would miss it. False if the host is out of memory. */
 bool marks_append(mark_list *list, mark *held);
 
 /* Holds the earliest mark that covers `position`. Null if there is none. */

@@ -31,6 +31,15 @@ static sluice_status conclude(cuda_stream *stream, uint64_t position, CUresult r
   return SLUICE_OK;
 }
 
+static CUresult record_and_list(cuda_stream *stream, mark *taken) {
+  pthread_mutex_lock(&stream->record_lock);
+  CUresult result = cuda.EventRecord(event_of(taken), stream->handle);
+  if (result == CUDA_SUCCESS && !marks_append(&stream->line.marks, taken))
+    result = CUDA_ERROR_OUT_OF_MEMORY;
+  pthread_mutex_unlock(&stream->record_lock);
+  return result;
+}
+
 /* Records an event that covers `position`, and holds it. The stream's context is current. */
 static CUresult record(cuda_stream *stream, uint64_t position, bool sleeps, mark **held) {
   sluice_device *device = stream->device;
@@ -43,10 +52,8 @@ static CUresult record(cuda_stream *stream, uint64_t position, bool sleeps, mark
   CUresult result = event ? CUDA_SUCCESS : cuda.EventCreate(&event, flags);
   if (result == CUDA_SUCCESS) {
     taken->handle = (uintptr_t)event;
-    result = cuda.EventRecord(event, stream->handle);
+    result = record_and_list(stream, taken);
   }
-  if (result == CUDA_SUCCESS && !marks_append(&stream->line.marks, taken))
-    result = CUDA_ERROR_OUT_OF_MEMORY;
   if (result == CUDA_SUCCESS)
     *held = taken;
   else

@@ -27,6 +27,7 @@ sluice_status stream_create(sluice_device *device, sluice_stream_kind kind,
   stream->device = device;
   stream->handle = handle;
   stream->kind = kind;
+  stream->record_lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
   timeline_init(&stream->line);
   *created = &stream->line.counters;
   return SLUICE_OK;

@@ -2,7 +2,10 @@
  *
  * `submitted` is stored after the driver has accepted the position, so an event that is recorded
  * after reading it covers that position, and perhaps more. A mark is held only while the driver is
- * handed its event: a stream's wait keeps the record that it saw, so recording again is safe. */
+ * handed its event: a stream's wait keeps the record that it saw, so recording again is safe.
+ *
+ * `record_lock` keeps the marks in the order in which their events were recorded, which is the one
+ * in which they finish. It is taken before the list's lock. */
 #ifndef CUDA_STREAM_H
 #define CUDA_STREAM_H
 
@@ -15,6 +18,7 @@ typedef struct cuda_stream {
   sluice_device *device;
   CUstream handle;
   sluice_stream_kind kind;
+  pthread_mutex_t record_lock;
   stream_timers timers;
   reduction_space *reduction; /* it belongs to the submitter whose turn it is */
 } cuda_stream;
