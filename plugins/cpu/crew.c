@@ -1,6 +1,7 @@
 /* Each worker has a mailbox, and whoever swaps a value out of it owns the next step:
  *
  *   ABSENT -> job       a recruiter, which starts the thread under `roster_lock`
+ *   job -> ABSENT       that recruiter, if the thread could not be started
  *   IDLE -> job         a recruiter
  *   job -> WORKING      the worker, which stores IDLE when it has finished
  *   job -> IDLE         the job's owner, having done all the work before the worker came
