@@ -20,7 +20,7 @@
 
 void __asan_poison_memory_region(const volatile void *memory, size_t bytes);
 void __asan_unpoison_memory_region(const volatile void *memory, size_t bytes);
-void __tsan_write_range(void *memory, size_t bytes);
+void __tsan_write_range(void *memory, long bytes);
 
 /* Comes after the last write to a link that lies in the memory. */
 static inline void idle_begin(void *memory, size_t bytes) {

@@ -3,6 +3,7 @@
 #include "base/placement.h"
 #include "base/report.h"
 #include "device/device.h"
+#include "support/idle.h"
 
 #include <sys/param.h>
 
@@ -59,6 +60,7 @@ static sluice_status from_driver(struct pool *pool, size_t bytes, char **address
   void *allocated = NULL;
   SLUICE_TRY(allocate_unpooled(pool->device, pool->kind, bytes, &allocated));
   *address = allocated;
+  idle_begin(allocated, bytes);
   return SLUICE_OK;
 }
 
@@ -77,6 +79,7 @@ static sluice_status carve(struct pool *pool, size_t bytes, char **address) {
 sluice_status pool_take(struct pool *pool, size_t bytes, struct block **taken) {
   if (bytes > PTRDIFF_MAX)
     return fail(SLUICE_NO_MEMORY, "no device has that much memory");
+  size_t asked = bytes;
   struct block **link = &pool->free[size_class(&bytes)];
   while (*link && ((*link)->bytes < bytes || (*link)->bytes > bytes + bytes / 8))
     link = &(*link)->next_free; /* only the huge class mixes sizes */
@@ -84,12 +87,13 @@ sluice_status pool_take(struct pool *pool, size_t bytes, struct block **taken) {
     *taken = *link;
     *link = (*taken)->next_free;
     pool->idle_bytes -= bytes > LARGEST_CARVED ? (*taken)->bytes : 0;
+    idle_end((*taken)->address, asked);
     return SLUICE_OK;
   }
   char *address;
   SLUICE_TRY((bytes > LARGEST_CARVED ? from_driver : carve)(pool, bytes, &address));
   *taken = heap_zeroed(sizeof **taken);
-  **taken = (struct block){.address = address,
+  **taken = (struct block){.address = idle_end(address, asked),
                            .bytes = bytes,
                            .pool = pool,
                            .slab = bytes > LARGEST_CARVED ? NULL : pool->slabs};
@@ -117,6 +121,7 @@ struct block *pool_take_cooling(struct pool *pool, size_t bytes, struct stream *
   if (newest) {
     STAILQ_REMOVE(&stream->cooling, newest, block, in_cooling);
     pool->device->cooling_blocks--;
+    idle_end(newest->address, bytes);
   }
   return newest;
 }
@@ -128,15 +133,18 @@ struct block *pool_slice(struct block *whole, size_t offset, size_t bytes) {
     pool->spare_slices = slice->next_free;
   else
     slice = heap_zeroed(sizeof *slice);
-  *slice = (struct block){
-      .address = whole->address + offset, .bytes = bytes, .pool = pool, .whole = whole};
+  *slice = (struct block){.address = idle_end(whole->address + offset, bytes),
+                          .bytes = bytes,
+                          .pool = pool,
+                          .whole = whole};
   whole->slices++;
   return slice;
 }
 
 static void to_driver(struct block *block) {
   struct device *device = block->pool->device;
-  device->plugin->release(device->native, block->pool->kind, block->address);
+  device->plugin->release(device->native, block->pool->kind,
+                          idle_end(block->address, block->bytes));
   free(block);
 }
 
@@ -177,7 +185,8 @@ void pool_empty(struct pool *pool) {
   for (struct slab **link = &pool->slabs, *slab; (slab = *link);) {
     if (is_idle(slab)) {
       *link = slab->older;
-      pool->device->plugin->release(pool->device->native, pool->kind, slab->address);
+      pool->device->plugin->release(pool->device->native, pool->kind,
+                                    idle_end(slab->address, SLAB_BYTES));
       free(slab);
     } else {
       slab->idle_bytes = 0;
@@ -201,6 +210,7 @@ static void make_idle(struct block *block) {
     return;
   }
   size_t bytes = block->bytes;
+  idle_begin(block->address, bytes);
   if (bytes > LARGEST_CARVED) {
     if (bytes > pool->most_idle_bytes) {
       to_driver(block);

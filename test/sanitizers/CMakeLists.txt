@@ -33,17 +33,17 @@ set(variants SLUICE_POLICY=chaos SLUICE_POLICY=critical-path SLUICE_POLICY=seria
 
 # It takes the place of libomp, and finds that through a link, as the front does.
 file(CREATE_LINK "${LLVM_LIBOMP}" "${here}/libomp-real.so" SYMBOLIC)
-add_library(libomp-by-path SHARED "${PROJECT_BINARY_DIR}/offload/empty.c")
+file(CONFIGURE OUTPUT empty.c CONTENT "typedef int empty;\n")
+add_library(libomp-by-path SHARED "${here}/empty.c")
 set_target_properties(libomp-by-path PROPERTIES NO_SONAME ON)
 target_link_options(libomp-by-path PRIVATE "LINKER:-soname,${here}/libomp-real.so")
 add_library(libomp-edges SHARED edges/records.c edges/tasks.c edges/teams.c)
-set_target_properties(libomp-edges PROPERTIES PREFIX "" OUTPUT_NAME libomp-llvm)
+set_target_properties(libomp-edges PROPERTIES PREFIX "" OUTPUT_NAME libomp-llvm
+  LIBRARY_OUTPUT_DIRECTORY "${here}/thread/first")
 target_include_directories(libomp-edges PRIVATE "${PROJECT_SOURCE_DIR}")
 target_compile_options(libomp-edges PRIVATE -fno-optimize-sibling-calls)
 target_link_options(libomp-edges PRIVATE LINKER:--no-as-needed)
 target_link_libraries(libomp-edges PRIVATE libomp-by-path)
-set(thread_libomp "$<TARGET_FILE:libomp-edges>")
-set(address_libomp "${LLVM_LIBOMP}")
 
 configure_file(run.in run @ONLY)
 add_custom_target(sanitizers DEPENDS libomp-edges)
@@ -64,11 +64,11 @@ foreach(sanitizer thread address)
   set(flags -O1 -gline-tables-only -fno-omit-frame-pointer -fsanitize=${sanitizer})
   string(JOIN " " flag_text ${flags} ${${sanitizer}_runtime_flags})
   ExternalProject_Add(runtime-${sanitizer} SOURCE_DIR "${PROJECT_SOURCE_DIR}"
-    BINARY_DIR "${here}/${sanitizer}" DEPENDS libomp-edges
+    BINARY_DIR "${here}/${sanitizer}"
     CMAKE_ARGS --log-level=WARNING -DBUILD_TESTING=OFF -DCMAKE_BUILD_TYPE=None
       -DCMAKE_C_COMPILER=${CLANG_19} -DCMAKE_C_COMPILER_LAUNCHER=${CMAKE_C_COMPILER_LAUNCHER}
       -DCMAKE_C_FLAGS=${flag_text} -DSLUICE_WERROR=${SLUICE_WERROR}
-      -DSLUICE_TOOLCHAIN=${SLUICE_TOOLCHAIN} -DLLVM_LIBOMP=${${sanitizer}_libomp}
+      -DSLUICE_TOOLCHAIN=${SLUICE_TOOLCHAIN} -DLLVM_LIBOMP=${LLVM_LIBOMP}
     BUILD_COMMAND ${CMAKE_COMMAND} --build . --target sluice-pair
     BUILD_ALWAYS ON INSTALL_COMMAND "")
   add_dependencies(sanitizers runtime-${sanitizer})

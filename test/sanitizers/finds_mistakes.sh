@@ -23,6 +23,9 @@ expect() {
 if [[ $2 == thread ]]; then
   expect read_beside_a_copy_back 'ThreadSanitizer: data race' 'memory_copy|unpack'
 else
+  expect copy_into_a_freed_buffer use-after-poison
   expect pass_a_misaligned_array 'offload/.*runtime error: load of misaligned'
   expect leak_in_a_task 'LeakSanitizer: detected memory leaks'
+  # Only the CPU device's kernels are instrumented.
+  [[ $3 != *-address ]] || expect write_past_a_buffer use-after-poison __omp_offloading
 fi

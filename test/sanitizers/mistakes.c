@@ -50,20 +50,11 @@ CHILD(read_beside_a_copy_back) {
   run_unordered(copy_back, read_value);
 }
 
-static void *buffer;
-
-static void free_buffer(void) {
-  omp_target_free(buffer, 0);
-}
-
-static void fill_buffer(void) {
-  omp_target_memcpy(buffer, &value, sizeof value, 0, 0, 0, omp_get_initial_device());
-}
-
 CHILD(copy_into_a_freed_buffer) {
-  buffer = omp_target_alloc(sizeof value, 0);
-  free_buffer();
-  fill_buffer();
+  static const char text[100];
+  void *buffer = omp_target_alloc(sizeof text, 0);
+  omp_target_free(buffer, 0);
+  omp_target_memcpy(buffer, text, sizeof text, 0, 0, 0, omp_get_initial_device());
 }
 
 CHILD(write_past_a_buffer) {

@@ -163,7 +163,7 @@ EXPORTED void omp_unset_lock(void *lock) {
   LIBOMP(omp_unset_lock)(lock);
 }
 
-/* The CPU device takes the library that defines this for libomp. */
-EXPORTED int omp_get_level(void) {
-  return LIBOMP(omp_get_level)();
+/* Sluice takes the library that defines this for libomp. */
+EXPORTED int kmp_get_library(void) {
+  return LIBOMP(kmp_get_library)();
 }
