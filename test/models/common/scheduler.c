@@ -127,6 +127,18 @@ static void add_worker(void) {
   pthread_setname_np(workers[worker_count++], "driver-model");
 }
 
+void __tsan_ignore_thread_begin(void) __attribute__((weak));
+void __tsan_ignore_thread_end(void) __attribute__((weak));
+
+/* ThreadSanitizer cannot see a device, and is not told how a model orders its work. */
+static void run_unseen(model_operation *operation) {
+  if (__tsan_ignore_thread_begin)
+    __tsan_ignore_thread_begin();
+  operation->run(operation);
+  if (__tsan_ignore_thread_end)
+    __tsan_ignore_thread_end();
+}
+
 static void run_head(model_queue *queue, int64_t now) {
   model_operation *operation = queue->head;
   if (operation->run) {
@@ -137,7 +149,7 @@ static void run_head(model_queue *queue, int64_t now) {
       add_worker();
     memory_set_open(true);
     pthread_mutex_unlock(&model_lock);
-    operation->run(operation);
+    run_unseen(operation);
     pthread_mutex_lock(&model_lock);
     running_count--;
     queue->running = false;
