@@ -34,6 +34,17 @@ enum {
   KMP_TASK_DETACHABLE = 0x40,
 };
 
+/* One list item of a task reduction. */
+typedef struct kmp_reduction_item {
+  void *shared;
+  void *original; /* for the initialiser; null if it is `shared` */
+  size_t bytes;
+  void (*initialise)(void *copy, void *original); /* null: zeroes */
+  void (*destroy)(void *copy);                    /* may be null */
+  void (*combine)(void *shared, void *copy);
+  uint32_t flags;
+} kmp_reduction_item;
+
 enum kmp_target_offload { KMP_OFFLOAD_DISABLED, KMP_OFFLOAD_DEFAULT, KMP_OFFLOAD_MANDATORY };
 
 #endif

@@ -39,6 +39,11 @@
     depgraph_dependence *, int32_t, depgraph_dependence *)                                         \
   F(taskgroup, __kmpc_taskgroup, void, const kmp_ident *, int32_t)                                 \
   F(end_taskgroup, __kmpc_end_taskgroup, void, const kmp_ident *, int32_t)                         \
+  F(reduction_init, __kmpc_taskred_init, void *, int32_t, int, void *)                             \
+  F(reduce, __kmpc_reduce, int32_t, const kmp_ident *, int32_t, int32_t, size_t, void *, void *,   \
+    void *)                                                                                        \
+  F(reduce_nowait, __kmpc_reduce_nowait, int32_t, const kmp_ident *, int32_t, int32_t, size_t,     \
+    void *, void *, void *)                                                                        \
   F(reduction_modifier_init, __kmpc_taskred_modifier_init, void *, const kmp_ident *, int32_t,     \
     int, int, void *)                                                                              \
   F(reduction_modifier_fini, __kmpc_task_reduction_modifier_fini, void, const kmp_ident *,         \

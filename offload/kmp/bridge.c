@@ -1,6 +1,8 @@
 #include "kmp/bridge.h"
 
 #include "base/thread.h"
+#include "kmp/gate.h"
+#include "kmp/seat.h"
 #include "support/hash.h"
 
 static _Thread_local VECTOR(depgraph_dependence) scratch;
@@ -31,12 +33,21 @@ kmp_task *bridge_task(int32_t gtid, int32_t flags, size_t bytes, kmp_routine des
   return task;
 }
 
+kmp_task *bridge_begin_shell(int32_t gtid, size_t bytes) {
+  kmp_task *shell = bridge_task(gtid, KMP_TASK_TIED, bytes, NULL);
+  llvm.begin_undeferred(&nowhere, gtid, shell);
+  return shell;
+}
+
+void bridge_end_shell(int32_t gtid, kmp_task *shell) {
+  llvm.complete_undeferred(&nowhere, gtid, shell);
+}
+
 /* Only an explicit task can ask. */
 bool bridge_team_has_queue(int32_t gtid) {
-  kmp_task *shell = bridge_task(gtid, KMP_TASK_TIED, sizeof *shell, NULL);
-  llvm.begin_undeferred(&nowhere, gtid, shell);
+  kmp_task *shell = bridge_begin_shell(gtid, sizeof *shell);
   bool has_queue = llvm.has_task_team(gtid);
-  llvm.complete_undeferred(&nowhere, gtid, shell);
+  bridge_end_shell(gtid, shell);
   return has_queue;
 }
 
@@ -54,43 +65,10 @@ void bridge_before_lone_barrier(int32_t gtid) {
               bridge_task(gtid, KMP_TASK_TIED | KMP_TASK_DETACHABLE, sizeof(kmp_task), NULL));
 }
 
-struct gate {
-  kmp_task task;
-  void *event;
-  struct gate **lone_owner; /* in a team of one: identifies its thread */
-  bool detached;            /* read only by that thread */
-};
-
-static _Thread_local struct gate *gate_being_made;
-
-static int32_t note_detached(int32_t gtid, kmp_task *task) {
-  (void)gtid;
-  ((struct gate *)task)->detached = true;
-  return 0;
-}
-
-static void open_gate(void *argument) {
-  struct gate *gate = argument;
-  if (gate == gate_being_made) {
-    gate_being_made = NULL; /* it has no successor yet */
-  } else if (gate->lone_owner == &gate_being_made && gate->detached) {
-    /* Fulfilled by its own team of one, libomp would run the host task right here, in the middle of
-     * whatever this thread is doing. */
-    llvm.complete_by_queue(&gate->task);
-    return;
-  }
-  llvm.fulfill_event(gate->event);
-}
-
-/* Untied, so that no scheduling constraint keeps a thread from finishing it. */
-static struct gate *make_gate(int32_t gtid, const struct frame *frame) {
-  struct gate *gate = (struct gate *)bridge_task(gtid, KMP_TASK_UNQUEUED | KMP_TASK_DETACHABLE,
-                                                 sizeof *gate, note_detached);
-  gate->event = llvm.completion_event(&nowhere, gtid, &gate->task);
-  gate->lone_owner = frame->alone ? &gate_being_made : NULL;
-  gate->detached = false;
-  bridge_note_detachable(frame);
-  return gate;
+kmp_task *bridge_detached_task(int32_t gtid, const struct frame *parent, size_t bytes,
+                               kmp_routine destructor) {
+  bridge_note_detachable(parent);
+  return bridge_task(gtid, KMP_TASK_UNQUEUED | KMP_TASK_DETACHABLE, bytes, destructor);
 }
 
 static void end_vigil(void *argument) {
@@ -106,32 +84,28 @@ struct callback vigil_begin(int32_t gtid, const struct frame *frame, struct vigi
   *vigil = (struct vigil){0};
   if (frame->alone) {
     llvm.taskgroup(&nowhere, gtid);
-    struct gate *gate = make_gate(gtid, frame);
-    vigil->event = gate->event;
-    llvm.task(&nowhere, gtid, &gate->task);
+    kmp_task *gate = bridge_detached_task(gtid, frame, sizeof *gate, NULL);
+    vigil->event = llvm.completion_event(&nowhere, gtid, gate);
+    llvm.task(&nowhere, gtid, gate);
   }
   return (struct callback){end_vigil, vigil};
 }
 
-void vigil_sit_out(int32_t gtid, struct vigil *vigil) {
+void vigil_sit_out(int32_t gtid, struct frame *frame, struct vigil *vigil) {
+  seat_begin_wait(gtid, frame);
   if (vigil->event)
     llvm.end_taskgroup(&nowhere, gtid);
   for (unsigned round = 0; !atomic_load_explicit(&vigil->over, memory_order_acquire);) {
     llvm.taskyield(&nowhere, gtid, 0);
     wakeup_linger(&round);
   }
+  seat_end_wait(gtid, frame);
 }
 
 /* The gate's address is the task's: nobody else uses it while the task exists. */
 int32_t bridge_to_host(const kmp_ident *where, int32_t gtid, struct frame *frame, kmp_task *task,
                        depgraph_dependences dependences) {
-  struct gate *gate = make_gate(gtid, frame);
-  depgraph_dependence out = {.address = (uintptr_t)task, .kind = DEPGRAPH_INOUT};
-  llvm.task_with_deps(&nowhere, gtid, &gate->task, 1, &out, 0, NULL);
-  gate_being_made = frame->alone ? gate : NULL;
-  scope_call_after(frame->scope, dependences, (struct callback){open_gate, gate});
-  frame->has_gates |= !frame->alone || gate_being_made;
-  gate_being_made = NULL;
+  gate_submit(gtid, frame, (uintptr_t)task, dependences);
   frame->bridges++;
   bridge_note_host_task(frame, dependences);
   depgraph_dependence *list = bridge_copy(dependences);
@@ -153,11 +127,17 @@ void bridge_note_host_task(struct frame *frame, depgraph_dependences dependences
 struct probe {
   kmp_task task;
   struct node *held;
+  bool alone;
 };
 
+/* The release may run a kernel in place. */
 static int32_t release_held(int32_t gtid, kmp_task *task) {
-  (void)gtid;
-  scope_release(((struct probe *)task)->held);
+  const struct probe *probe = (struct probe *)task;
+  bool was_waiting = !probe->alone && (seat_place() & WAITING);
+  uintptr_t wait = was_waiting ? seat_leave_for(seat_place() & ~WAITING) : 0;
+  scope_release(probe->held);
+  if (was_waiting)
+    seat_move(gtid, wait);
   return 0;
 }
 
@@ -169,6 +149,7 @@ static void submit_probe(int32_t gtid, struct frame *frame, struct node *held,
                   (frame->alone ? KMP_TASK_DETACHABLE : 0); /* see host_task.c */
   struct probe *probe = (struct probe *)bridge_task(gtid, flags, sizeof *probe, release_held);
   probe->held = held;
+  probe->alone = frame->alone;
   llvm.task_with_deps(&nowhere, gtid, &probe->task, (int32_t)count, list, 0, NULL);
 }
 

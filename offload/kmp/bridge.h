@@ -4,7 +4,7 @@
  * when the device predecessors have completed. Host to device: the node is held until a probe runs,
  * an empty task with the node's dependences.
  *
- * Both do their work in the task's destructor, which libomp runs even if it cancels the task. */
+ * A probe does its work in its destructor, which libomp runs even if it cancels the task. */
 #ifndef KMP_BRIDGE_H
 #define KMP_BRIDGE_H
 
@@ -14,6 +14,13 @@
 int32_t bridge_empty_routine(int32_t gtid, kmp_task *task);
 /* An empty libomp task of `bytes` that calls `destructor`, if not null, when it ends. */
 kmp_task *bridge_task(int32_t gtid, int32_t flags, size_t bytes, kmp_routine destructor);
+/* Runs where it becomes ready. Untied, so that no scheduling constraint keeps a thread from
+ * finishing it. */
+kmp_task *bridge_detached_task(int32_t gtid, const struct frame *parent, size_t bytes,
+                               kmp_routine destructor);
+/* An undeferred task of `bytes`, so that what is made in between has a parent of its own. */
+kmp_task *bridge_begin_shell(int32_t gtid, size_t bytes);
+void bridge_end_shell(int32_t gtid, kmp_task *shell);
 
 /* A wait during which the thread runs libomp's tasks. Begin it, give the callback to whoever ends
  * it (from any thread, or at once), then sit it out. */
@@ -23,7 +30,7 @@ struct vigil {
 };
 
 struct callback vigil_begin(int32_t gtid, const struct frame *frame, struct vigil *vigil);
-void vigil_sit_out(int32_t gtid, struct vigil *vigil);
+void vigil_sit_out(int32_t gtid, struct frame *frame, struct vigil *vigil);
 
 /* Submits a host task that has predecessors in the frame's scope. */
 int32_t bridge_to_host(const kmp_ident *where, int32_t gtid, struct frame *frame, kmp_task *task,

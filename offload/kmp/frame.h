@@ -10,6 +10,7 @@
 #define KMP_FRAME_H
 
 #include "base/llvm.h"
+#include "kmp/lineage.h"
 
 struct task_request {
   int32_t flags;
@@ -21,14 +22,19 @@ struct frame {
   struct scope *scope; /* its unfinished target tasks; null until there has been one */
   struct group *group; /* the innermost taskgroup around it, or null */
   union {
-    struct frame *outer;       /* to go back to, where no stack frame remembers that */
+    struct {
+      struct frame *outer; /* to go back to, where no stack frame remembers that */
+      kmp_task *shell;     /* see host_task.c */
+    };
     struct task_request asked; /* until an explicit task is submitted */
     struct {
       kmp_task *stand_in;
       kmp_routine destructor;
-    } loop; /* see taskloop.c */
+    } loop;                                                                /* see taskloop.c */
+    void (*duplicate)(kmp_task *copy, kmp_task *pattern, int32_t is_last); /* likewise */
   };
-  kmp_routine routine; /* the compiler's, for an explicit task */
+  kmp_routine routine;    /* the compiler's, for an explicit task */
+  struct lineage lineage; /* in a team of several; an implicit task's only leads to the real one */
 
   /* Its host children, since it last waited for all of them. */
   uint32_t host_addresses; /* a Bloom filter of the addresses in their dependences */
@@ -40,7 +46,9 @@ struct frame {
   bool is_explicit : 1;
   bool is_serialized_region : 1;
   bool is_target_task : 1; /* one that the front could not defer */
-  bool is_counted : 1;     /* see host_task.c */
+  bool is_detached : 1;
+  bool is_counted : 1; /* see host_task.c */
+  bool is_tracked : 1; /* and so are all its descendants; see lineage.h */
 };
 
 extern _Thread_local struct frame *running_frame;
@@ -54,6 +62,10 @@ static inline struct frame *frame_current(int32_t gtid) {
   struct frame *frame = running_frame;
   void **key = llvm.task_slot(gtid);
   return frame && frame->key == key ? frame : frame_of_initial_task(gtid, key);
+}
+
+static inline struct lineage *frame_lineage(struct frame *frame) {
+  return frame->is_explicit ? &frame->lineage : frame->lineage.parent;
 }
 
 /* Whether libomp may be holding a host child back. */

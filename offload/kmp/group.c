@@ -2,11 +2,18 @@
 
 #include "base/thread.h"
 #include "kmp/bridge.h"
+#include "kmp/relay.h"
+#include "kmp/seat.h"
 #include "kmp/waits.h"
 #include "trace/clock.h"
 
 enum { HAS_KEEPER = 1, HAS_WAITER = 2, ORPHAN = 4 };
 enum { MOST_ORPHANS = 1024 };
+
+struct region_group {
+  struct group group;
+  struct seat seat;
+};
 
 /* By nesting level. A region's tasks may outlast the implicit task's frame, but not its thread. */
 static _Thread_local VECTOR(struct group *) region_groups;
@@ -17,6 +24,7 @@ static void free_region_groups(void) {
       free(*group);
   free(region_groups.items);
   region_groups = (__typeof__(region_groups)){0};
+  own_seat = NULL;
 }
 
 struct group *group_of_region(void) {
@@ -40,8 +48,12 @@ static struct group *make_group_of_region(void) {
     thread_at_exit(free_region_groups);
   size_t level = llvm.level();
   while (region_groups.count <= level)
-    *VECTOR_PUSH(&region_groups) = heap_zeroed(sizeof(struct group));
+    *VECTOR_PUSH(&region_groups) = heap_zeroed(sizeof(struct region_group));
   return region_groups.items[level];
+}
+
+struct seat *group_seat_of_region(void) {
+  return &((struct region_group *)make_group_of_region())->seat;
 }
 
 static void orphan_finished(void *argument) {
@@ -60,7 +72,6 @@ struct keeper {
   kmp_task task;
   struct group *group;
   unsigned idle_rounds;
-  bool relieved;
 };
 
 static _Thread_local struct keeper *being_queued;
@@ -75,12 +86,13 @@ static bool try_to_leave(int32_t gtid, struct keeper *keeper) {
   llvm.taskyield(&nowhere, gtid, 0);
   keeper->idle_rounds = monotonic_ns() - start < SHORTEST_TASK_NS ? keeper->idle_rounds + 1 : 0;
   size_t only_keeper = HAS_KEEPER;
-  keeper->relieved = atomic_compare_exchange_strong(&keeper->group->state, &only_keeper, 0);
-  if (!keeper->relieved && keeper->idle_rounds % ROUNDS_BEFORE_NAP == ROUNDS_BEFORE_NAP - 1)
+  if (atomic_compare_exchange_strong(&keeper->group->state, &only_keeper, 0))
+    return true;
+  if (keeper->idle_rounds % ROUNDS_BEFORE_NAP == ROUNDS_BEFORE_NAP - 1)
     usleep(NAP_MICROSECONDS);
-  else if (!keeper->relieved)
+  else
     sched_yield();
-  return keeper->relieved;
+  return false;
 }
 
 static int32_t keep(int32_t gtid, kmp_task *task) {
@@ -95,61 +107,71 @@ static int32_t keep(int32_t gtid, kmp_task *task) {
   llvm.task(&nowhere, gtid, task);
   bool queued = being_queued;
   being_queued = NULL;
-  if (!queued) {
-    keeper->relieved = true;
+  if (!queued)
     submit_keeper(gtid, keeper->group);
-  }
-  return 0;
-}
-
-/* Cancellation skips the routine but not the destructor. A discarded task cannot yield, so other
- * threads must run what the orphans wait for. */
-static int32_t keep_if_cancelled(int32_t gtid, kmp_task *task) {
-  (void)gtid;
-  struct keeper *keeper = (struct keeper *)task;
-  size_t state = HAS_KEEPER;
-  while (!keeper->relieved && !atomic_compare_exchange_strong(&keeper->group->state, &state, 0)) {
-    state = HAS_KEEPER;
-    sched_yield();
-  }
   return 0;
 }
 
 static void submit_keeper(int32_t gtid, struct group *group) {
-  struct keeper *keeper = (struct keeper *)llvm.task_alloc(&nowhere, gtid, KMP_TASK_DESTRUCTOR,
-                                                           sizeof *keeper, 0, keep);
-  keeper->task.destructor = keep_if_cancelled;
+  struct keeper *keeper =
+      (struct keeper *)llvm.task_alloc(&nowhere, gtid, 0, sizeof *keeper, 0, keep);
   keeper->group = group;
   keeper->idle_rounds = 0;
-  keeper->relieved = false;
   llvm.task(&nowhere, gtid, &keeper->task);
 }
 
+static void ensure_keeper(int32_t gtid, struct group *group) {
+  if (atomic_load(&group->state) >= ORPHAN &&
+      !(atomic_fetch_or(&group->state, HAS_KEEPER) & HAS_KEEPER))
+    submit_keeper(gtid, group);
+}
+
+static void relayed_orphan_finished(int32_t gtid, void *group) {
+  (void)gtid;
+  orphan_finished(group);
+}
+
+static struct group *group_around(const struct frame *frame) {
+  return frame->group ? frame->group : make_group_of_region();
+}
+
 void group_adopt_orphan(int32_t gtid, struct frame *ending) {
-  struct group *group = ending->group ? ending->group : make_group_of_region();
-  /* Each scope is bounded, but a producer may also run ahead by making many. And a keeper that may
-   * be cancelled is best avoided, unless the scope could be waiting for a later event. */
-  bool held = scope_holds(ending->scope);
-  if (held ? !ending->alone && (!ending->has_detached || !ending->is_explicit) && llvm.can_cancel()
-           : atomic_load(&group->state) / ORPHAN >= MOST_ORPHANS) {
+  struct group *group = group_around(ending);
+  /* Each scope is bounded, but a producer may also run ahead by making many. */
+  if (!scope_holds(ending->scope) && atomic_load(&group->state) / ORPHAN >= MOST_ORPHANS) {
     wait_for_scope(gtid, ending);
     scope_dispose(ending->scope);
     return;
   }
   atomic_fetch_add(&group->state, ORPHAN);
+  if (!ending->alone && (ending->is_tracked || group->precedes_barrier)) {
+    kmp_task *shell = bridge_begin_shell(gtid, sizeof *shell);
+    struct relay *relay = relay_arm(gtid, frame_lineage(ending), relayed_orphan_finished, group);
+    bridge_end_shell(gtid, shell);
+    scope_orphan(ending->scope, (struct callback){relay_fire, relay});
+    return;
+  }
   scope_orphan(ending->scope, (struct callback){orphan_finished, group});
-  if (!ending->alone && atomic_load(&group->state) >= ORPHAN &&
-      !(atomic_fetch_or(&group->state, HAS_KEEPER) & HAS_KEEPER))
-    submit_keeper(gtid, group);
+  if (!ending->alone)
+    ensure_keeper(gtid, group);
 }
 
-void group_wait(int32_t gtid, const struct frame *frame, struct group *group) {
+void group_adopt_descendants(int32_t gtid, struct frame *ending) {
+  struct group *group = group_around(ending);
+  if (group->precedes_barrier)
+    return;
+  atomic_fetch_add(&group->state, ORPHAN);
+  lineage_call_after(&ending->lineage, orphan_finished, group);
+  ensure_keeper(gtid, group);
+}
+
+void group_wait(int32_t gtid, struct frame *frame, struct group *group) {
   while (group && atomic_load(&group->state) >= ORPHAN) {
     struct vigil vigil;
     atomic_fetch_add(&group->state, ORPHAN); /* stands in until the waiter is in place */
     group->waiter = vigil_begin(gtid, frame, &vigil);
     atomic_fetch_or(&group->state, HAS_WAITER);
     orphan_finished(group);
-    vigil_sit_out(gtid, &vigil);
+    vigil_sit_out(gtid, frame, &vigil);
   }
 }

@@ -5,5 +5,7 @@
 
 /* Null if the task is unmanaged. */
 struct frame *host_task_frame(const kmp_task *task);
+/* Call as a task is submitted, for until then the compiler may set its destructor. */
+void host_task_seal(kmp_task *task);
 
 #endif

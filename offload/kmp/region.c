@@ -1,5 +1,7 @@
 /* Gives each implicit task a frame, and makes the end of its region wait for its target tasks. */
 #include "kmp/frame.h"
+#include "kmp/group.h"
+#include "kmp/seat.h"
 #include "kmp/waits.h"
 #include "sched/scope.h"
 #include "support/call.h"
@@ -7,8 +9,7 @@
 #include <stdarg.h>
 
 static void end_implicit_task(int32_t gtid, struct frame *frame) {
-  if (frame->scope || frame->alone)
-    wait_as_barrier(gtid, frame);
+  wait_as_barrier(gtid, frame);
   if (frame->scope)
     scope_dispose(frame->scope);
   running_frame = frame->outer;
@@ -25,9 +26,9 @@ static void take_words(void **words, size_t count, va_list arguments) {
 }
 
 /* The body and its arguments travel as arguments, so a worker reads nothing from the primary
- * thread's stack that it would not have read anyway. */
+ * thread's stack that it would not have read anyway. `team` is null for a league. */
 static void run_implicit_task(int32_t *gtid, int32_t *thread_number, void (*body)(void),
-                              size_t count, ...) {
+                              struct team *team, size_t count, ...) {
   void *words[CALL_REGISTER_WORDS + count];
   words[0] = gtid;
   words[1] = thread_number;
@@ -36,41 +37,52 @@ static void run_implicit_task(int32_t *gtid, int32_t *thread_number, void (*body
   take_words(words + 2, count, arguments);
   va_end(arguments);
 
-  struct frame frame = {
-      .key = llvm.task_slot(*gtid), .outer = running_frame, .alone = llvm.team_size() == 1};
+  struct frame frame = {.key = llvm.task_slot(*gtid),
+                        .outer = running_frame,
+                        .alone = !team || llvm.team_size() == 1};
+  if (!frame.alone) {
+    seat_take(group_seat_of_region(), team);
+    frame.lineage.parent = &own_seat->root;
+    frame.is_tracked = llvm.can_cancel();
+  }
   running_frame = &frame;
   call_with_words(body, 2 + count, words);
   end_implicit_task(*gtid, &frame);
 }
 
-static void fork_with(void (*fork)(void), const kmp_ident *where, size_t count, kmp_microtask body,
-                      va_list arguments) {
-  enum { FIXED = 5 };
+static void fork_with(void (*fork)(void), struct team *team, const kmp_ident *where, size_t count,
+                      kmp_microtask body, va_list arguments) {
+  enum { FIXED = 6 };
   void *words[CALL_REGISTER_WORDS + count];
   words[0] = (void *)where;
-  words[1] = (void *)(count + 2);
+  words[1] = (void *)(count + 3);
   words[2] = (void *)run_implicit_task;
   words[3] = (void *)body;
-  words[4] = (void *)count;
+  words[4] = team;
+  words[5] = (void *)count;
   take_words(words + FIXED, count, arguments);
   before_region();
   struct frame *running = running_frame;
+  struct seat *seat = own_seat;
   running_frame = &no_frame;
   call_with_words(fork, FIXED + count, words);
+  own_seat = seat;
   running_frame = running;
 }
 
 void front_fork_call(const kmp_ident *where, int32_t count, kmp_microtask body, ...) {
   va_list arguments;
   va_start(arguments, body);
-  fork_with(llvm.fork_call, where, count, body, arguments);
+  struct team team;
+  team_init(&team);
+  fork_with(llvm.fork_call, &team, where, count, body, arguments);
   va_end(arguments);
 }
 
 void front_fork_teams(const kmp_ident *where, int32_t count, kmp_microtask body, ...) {
   va_list arguments;
   va_start(arguments, body);
-  fork_with(llvm.fork_teams, where, count, body, arguments);
+  fork_with(llvm.fork_teams, NULL, where, count, body, arguments);
   va_end(arguments);
 }
 

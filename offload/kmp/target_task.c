@@ -4,6 +4,7 @@
 #include "kmp/bridge.h"
 #include "kmp/front.h"
 #include "kmp/host_task.h"
+#include "kmp/reduction.h"
 #include "kmp/routine.h"
 #include "kmp/waits.h"
 #include "registry/registry.h"
@@ -25,7 +26,7 @@ struct target_task {
 
 static _Thread_local struct target_task *spare_task;
 static _Thread_local const struct deferral *waiting_deferral;
-static _Thread_local bool joins_reduction, frees_spare_at_exit;
+static _Thread_local bool joins_reduction, maps_threads_copy, frees_spare_at_exit;
 
 static void free_spare_task(void) {
   free(spare_task);
@@ -170,15 +171,30 @@ static bool needs_libomp_mutex(const struct deferral *deferral) {
   return false;
 }
 
-void deferral_submit(const struct deferral *deferral, operation *op) {
-  if (!deferral->has_destructor && needs_libomp_mutex(deferral)) {
+/* The creator could be the one that fulfils a predecessor's event. */
+static bool cannot_wait_for_predecessors(const struct deferral *deferral) {
+  return deferral->frame->has_detached && deferral->dependences.count;
+}
+
+/* Nothing else touches this thread's copy of a reduction variable while the thread waits. */
+static void reduce_into_threads_copy(const struct deferral *deferral, operation *op) {
+  maps_threads_copy = false;
+  if (!deferral->has_destructor && cannot_wait_for_predecessors(deferral)) {
     submit_as_host_task(deferral, op);
     return;
   }
-  /* A host task of a team of one updates the original too, and waits only for what has been issued.
-   */
-  if (op->joins_reduction && deferral->frame->alone && !deferral->frame->has_detached) {
-    deferral_issue(deferral, op);
+  wait_for_predecessors(&nowhere, deferral->gtid, deferral->frame, deferral->dependences);
+  if (issue_blocking(op))
+    construct_failed(&op->construct);
+}
+
+void deferral_submit(const struct deferral *deferral, operation *op) {
+  if (op->joins_reduction && maps_threads_copy) {
+    reduce_into_threads_copy(deferral, op);
+    return;
+  }
+  if (!deferral->has_destructor && needs_libomp_mutex(deferral)) {
+    submit_as_host_task(deferral, op);
     return;
   }
   op->deferred = true;
@@ -194,8 +210,7 @@ void deferral_issue(const struct deferral *deferral, operation *op) {
   if (scope_holds(frame->scope))
     wait_for_predecessors(&nowhere, deferral->gtid, frame, dependences);
   else if (dependences.count)
-    llvm.wait_deps(&nowhere, deferral->gtid, (int32_t)dependences.count, bridge_copy(dependences),
-                   0, NULL);
+    wait_for_host_predecessors(&nowhere, deferral->gtid, frame, dependences);
   uint64_t next = scope_next_sequence(frame->scope);
   scope_submit(&frame->scope, op, dependences);
   if (scope_next_sequence(frame->scope) != next) /* else it has completed without a node */
@@ -224,11 +239,10 @@ void front_set_thread_limit(const kmp_ident *where, int32_t gtid, int32_t limit)
  * kernel takes its turn needlessly. */
 void *front_reduction_data(int32_t gtid, void *taskgroup, void *original) {
   joins_reduction = true;
-  void *copy = llvm.reduction_data(gtid, taskgroup, original);
-  /* In a team of one, libomp lets host tasks update the original, which kernels map. */
-  if (!waiting_deferral && copy == original && issue_await_reduction())
-    report_fatal("a target region with in_reduction failed: %s", failure_cause());
-  return copy;
+  if (waiting_deferral)
+    maps_threads_copy |=
+        reduction_is_threads_own(gtid, waiting_deferral->frame, taskgroup, original);
+  return reduction_copy(gtid, taskgroup, original);
 }
 
 bool target_task_take_reduction(void) {

@@ -31,8 +31,7 @@ static int32_t destroy_copy(int32_t gtid, kmp_task *task) {
  * having put it on, if that count is not 0. So the chunks get a parent with no other children. */
 static void run_under_own_parent(struct loop loop, kmp_task *pattern) {
   struct task_request asked = host_task_frame(pattern)->asked;
-  kmp_task *parent = bridge_task(loop.gtid, KMP_TASK_TIED, sizeof *parent, NULL);
-  llvm.begin_undeferred(&nowhere, loop.gtid, parent);
+  kmp_task *parent = bridge_begin_shell(loop.gtid, sizeof *parent);
   size_t shared_bytes = sizeof(struct frame) + asked.shared_bytes;
   kmp_task *stand_in = llvm.task_alloc(loop.where, loop.gtid, asked.flags, asked.task_bytes,
                                        shared_bytes, pattern->routine);
@@ -45,10 +44,17 @@ static void run_under_own_parent(struct loop loop, kmp_task *pattern) {
   loop.lower = (uint64_t *)((char *)stand_in + ((char *)loop.lower - (char *)pattern));
   loop.upper = (uint64_t *)((char *)stand_in + ((char *)loop.upper - (char *)pattern));
   run(&loop, stand_in);
-  llvm.complete_undeferred(&nowhere, loop.gtid, parent);
+  bridge_end_shell(loop.gtid, parent);
 
   llvm.begin_undeferred(loop.where, loop.gtid, pattern);
   llvm.complete_undeferred(loop.where, loop.gtid, pattern);
+}
+
+static void track_copy(kmp_task *copy, kmp_task *pattern, int32_t is_last) {
+  const struct frame *frame = host_task_frame(pattern);
+  if (frame->duplicate)
+    frame->duplicate(copy, pattern, is_last);
+  lineage_track(copy);
 }
 
 void front_taskloop_5(const kmp_ident *where, int32_t gtid, kmp_task *pattern, int condition,
@@ -61,6 +67,11 @@ void front_taskloop_5(const kmp_ident *where, int32_t gtid, kmp_task *pattern, i
     front_taskgroup(where, gtid);
   if (frame)
     frame->group = parent->group;
+  if (frame && frame->is_tracked) {
+    host_task_seal(pattern);
+    frame->duplicate = duplicate;
+    loop.duplicate = track_copy;
+  }
   if (frame && parent->alone && frame_may_have_host_children(parent))
     run_under_own_parent(loop, pattern);
   else

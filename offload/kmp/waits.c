@@ -5,12 +5,14 @@
 #include "kmp/bridge.h"
 #include "kmp/front.h"
 #include "kmp/group.h"
+#include "kmp/reduction.h"
+#include "kmp/seat.h"
 
 static void wait_for_span(int32_t gtid, struct frame *frame, span nodes) {
   if (scope_holds(frame->scope)) {
     struct vigil vigil;
     scope_call_after_span(frame->scope, nodes, vigil_begin(gtid, frame, &vigil));
-    vigil_sit_out(gtid, &vigil);
+    vigil_sit_out(gtid, frame, &vigil);
   }
   if (scope_count(frame->scope)) /* also after a vigil: its nodes are done, but not all retired */
     scope_wait_for_span(frame->scope, nodes);
@@ -23,7 +25,9 @@ void wait_for_scope(int32_t gtid, struct frame *frame) {
 int32_t front_taskwait(const kmp_ident *where, int32_t gtid) {
   SERVING_OTHER("taskwait", where);
   struct frame *frame = frame_current(gtid);
+  seat_begin_wait(gtid, frame);
   int32_t result = llvm.taskwait(where, gtid);
+  seat_end_wait(gtid, frame);
   if (frame) {
     wait_for_span(gtid, frame, SPAN_ALL);
     frame_forget_host_children(frame);
@@ -31,18 +35,36 @@ int32_t front_taskwait(const kmp_ident *where, int32_t gtid) {
   return result;
 }
 
+/* An offer that this thread declines is not the task that it was asked to switch to. */
+int32_t front_taskyield(const kmp_ident *where, int32_t gtid, int ends_part) {
+  struct frame *frame = frame_current(gtid);
+  seat_begin_wait(gtid, frame);
+  int32_t result = llvm.taskyield(where, gtid, ends_part);
+  if (frame && !frame->alone && own_seat->has_declined)
+    result = llvm.taskyield(where, gtid, ends_part);
+  seat_end_wait(gtid, frame);
+  return result;
+}
+
+void wait_for_host_predecessors(const kmp_ident *where, int32_t gtid, struct frame *frame,
+                                depgraph_dependences dependences) {
+  seat_begin_wait(gtid, frame);
+  llvm.wait_deps(where, gtid, (int32_t)dependences.count, bridge_copy(dependences), 0, NULL);
+  seat_end_wait(gtid, frame);
+}
+
 void wait_for_predecessors(const kmp_ident *where, int32_t gtid, struct frame *frame,
                            depgraph_dependences dependences) {
   if (!dependences.count)
     return;
   SERVING_OTHER("depend clause", where);
-  llvm.wait_deps(where, gtid, (int32_t)dependences.count, bridge_copy(dependences), 0, NULL);
+  wait_for_host_predecessors(where, gtid, frame, dependences);
   if (!frame || !scope_count(frame->scope))
     return;
   if (scope_holds(frame->scope)) {
     struct vigil vigil;
     scope_call_after(frame->scope, dependences, vigil_begin(gtid, frame, &vigil));
-    vigil_sit_out(gtid, &vigil);
+    vigil_sit_out(gtid, frame, &vigil);
   } else {
     scope_wait_for(frame->scope, dependences);
   }
@@ -100,7 +122,7 @@ void wait_if_far_ahead(int32_t gtid, struct frame *frame) {
 }
 
 /* Inside libomp's barrier a thread may run any task. In a vigil it could run only its own
- * descendants, while its queue may hold another thread's on top of them. */
+ * descendants. */
 static void leave_to_keeper(int32_t gtid, struct frame *frame) {
   group_adopt_orphan(gtid, frame);
   frame->scope = NULL;
@@ -119,39 +141,67 @@ void wait_as_barrier(int32_t gtid, struct frame *frame) {
     for (struct group *group = frame->group; group; group = group->outer)
       group_wait(gtid, frame, group);
     group_wait(gtid, frame, group_of_region());
+  } else {
+    lineage_anchor(gtid, frame_lineage(frame));
+    seat_move(gtid, AT_BARRIER | WAITING);
   }
   frame_forget_host_children(frame);
 }
 
-static void before_barrier(int32_t gtid) {
-  const struct frame *likely = running_frame;
-  struct frame *frame = likely && (likely->scope || likely->alone) ? frame_current(gtid) : NULL;
-  if (!frame)
-    return;
-  wait_as_barrier(gtid, frame);
-  if (frame->alone)
+/* Returns the frame, for seat_end_wait. */
+static struct frame *before_barrier(int32_t gtid) {
+  struct frame *frame = running_frame ? frame_current(gtid) : NULL;
+  if (frame)
+    wait_as_barrier(gtid, frame);
+  if (frame && frame->alone)
     bridge_before_lone_barrier(gtid);
+  return frame;
 }
 
 void front_barrier(const kmp_ident *where, int32_t gtid) {
-  before_barrier(gtid);
+  struct frame *frame = before_barrier(gtid);
   llvm.barrier(where, gtid);
+  seat_end_wait(gtid, frame);
 }
 
 int32_t front_cancel_barrier(const kmp_ident *where, int32_t gtid) {
-  before_barrier(gtid);
-  return llvm.cancel_barrier(where, gtid);
+  struct frame *frame = before_barrier(gtid);
+  int32_t result = llvm.cancel_barrier(where, gtid);
+  seat_end_wait(gtid, frame);
+  return result;
 }
 
 void front_copyprivate(const kmp_ident *where, int32_t gtid, size_t bytes, void *data, void *copy,
                        int32_t is_source) {
-  before_barrier(gtid);
+  struct frame *frame = before_barrier(gtid);
   llvm.copyprivate(where, gtid, bytes, data, copy, is_source);
+  seat_end_wait(gtid, frame);
 }
 
 void *front_copyprivate_light(const kmp_ident *where, int32_t gtid, void *data) {
-  before_barrier(gtid);
-  return llvm.copyprivate_light(where, gtid, data);
+  struct frame *frame = before_barrier(gtid);
+  void *result = llvm.copyprivate_light(where, gtid, data);
+  seat_end_wait(gtid, frame);
+  return result;
+}
+
+/* libomp may reduce inside a barrier of its own, and no task may be left behind by one. */
+static void before_reduction(int32_t gtid) {
+  struct frame *frame = running_frame && !running_frame->alone ? frame_current(gtid) : NULL;
+  if (frame && !frame->alone)
+    lineage_anchor(gtid, frame_lineage(frame));
+}
+
+int32_t front_reduce(const kmp_ident *where, int32_t gtid, int32_t count, size_t bytes, void *data,
+                     void *combine, void *name) {
+  before_reduction(gtid);
+  return llvm.reduce(where, gtid, count, bytes, data, combine, name);
+}
+
+int32_t front_reduce_nowait(const kmp_ident *where, int32_t gtid, int32_t count, size_t bytes,
+                            void *data, void *combine, void *name) {
+  before_reduction(gtid);
+  return llvm.reduce_nowait(where, gtid, count, bytes, data, combine, name);
 }
 
 static void open_taskgroup(const kmp_ident *where, struct frame *frame) {
@@ -161,7 +211,8 @@ static void open_taskgroup(const kmp_ident *where, struct frame *frame) {
   struct group *group = heap_checked(malloc(sizeof *group));
   *group = (struct group){.opened_by = frame,
                           .outer = frame->group,
-                          .first_sequence = scope_next_sequence(frame->scope)};
+                          .first_sequence = scope_next_sequence(frame->scope),
+                          .precedes_barrier = frame->is_explicit};
   frame->group = group;
 }
 
@@ -175,17 +226,22 @@ static void before_end_of_taskgroup(int32_t gtid, struct frame *frame) {
   if (!frame)
     return;
   struct group *group = own_taskgroup(frame);
+  if (group)
+    group->precedes_barrier = true;
   wait_for_span(gtid, frame, (span){group ? group->first_sequence : 0, UINT64_MAX});
   if (frame->alone)
     group_wait(gtid, frame, group);
+  seat_begin_wait(gtid, frame);
 }
 
 static void close_taskgroup(int32_t gtid, struct frame *frame) {
+  seat_end_wait(gtid, frame);
   struct group *group = frame ? own_taskgroup(frame) : NULL;
   if (!group)
     return;
   if (frame->alone)
     group_wait(gtid, frame, group);
+  reduction_end(group);
   frame->group = group->outer;
   free(group);
 }
@@ -202,11 +258,26 @@ void front_end_taskgroup(const kmp_ident *where, int32_t gtid) {
   close_taskgroup(gtid, frame);
 }
 
+static void begin_reduction(struct frame *frame, int count, void *items, bool is_modifier) {
+  struct group *group = frame ? own_taskgroup(frame) : NULL;
+  if (!group)
+    return;
+  group->is_reduction_modifier = is_modifier;
+  if (frame->alone)
+    reduction_begin_alone(group, count, items);
+}
+
+void *front_reduction_init(int32_t gtid, int count, void *items) {
+  begin_reduction(frame_current(gtid), count, items, false);
+  return llvm.reduction_init(gtid, count, items);
+}
+
 /* reduction(task, ...) is a taskgroup. Depending on how libomp was linked, its own calls to the two
  * functions above come through the front or not, so they are told to only forward. */
 void *front_reduction_modifier_init(const kmp_ident *where, int32_t gtid, int worksharing,
                                     int count, void *items) {
   open_taskgroup(where, frame_current(gtid));
+  begin_reduction(frame_current(gtid), count, items, true);
   struct frame *running = running_frame;
   running_frame = &no_frame;
   void *reduction = llvm.reduction_modifier_init(where, gtid, worksharing, count, items);

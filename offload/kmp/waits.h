@@ -8,6 +8,9 @@
 void wait_for_scope(int32_t gtid, struct frame *frame);
 /* What must precede libomp's own wait at a barrier or at the end of an implicit task. */
 void wait_as_barrier(int32_t gtid, struct frame *frame);
+/* Waits for those of the siblings below that are libomp's. */
+void wait_for_host_predecessors(const kmp_ident *where, int32_t gtid, struct frame *frame,
+                                depgraph_dependences dependences);
 /* Waits for the siblings that a task with these dependences would follow. */
 void wait_for_predecessors(const kmp_ident *where, int32_t gtid, struct frame *frame,
                            depgraph_dependences dependences);

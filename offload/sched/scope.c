@@ -192,9 +192,6 @@ static struct node *submit_steered(struct scope **place, const operation *op,
   else if (ready)
     STAILQ_INSERT_TAIL(&effects.ready, &node->vertex, in_queue);
   progress_apply(&effects);
-  /* A host task of the same reduction waits only for kernels that have been issued. */
-  if (op->joins_reduction && !scope_holds(scope))
-    scope_wait_until_newest_issued(scope);
   if (since)
     trace_created(in_trace, op->device->descriptor.number, false, since);
   return node;

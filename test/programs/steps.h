@@ -38,6 +38,12 @@ static inline void slow_step(unsigned *value, unsigned key, int delay) {
   linger(delay);
   *(volatile unsigned *)value = step(before, key);
 }
+
+static inline void slow_add(unsigned *sum, unsigned key, int delay) {
+  unsigned before = *(volatile unsigned *)sum;
+  linger(delay);
+  *(volatile unsigned *)sum = before + key;
+}
 #pragma omp end declare target
 
 /* The value that the steps 1 to `count` make of zero. */
