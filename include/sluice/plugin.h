@@ -159,6 +159,7 @@ typedef struct sluice_plugin {
   uint32_t abi; /* SLUICE_PLUGIN_ABI; stays first in every version */
   const char *name;
   bool waits_across_devices; /* wait accepts a stream of another device of this plugin */
+  bool runs_in_process;      /* no driver is involved, so it works in the child of a fork */
 
   /* Loads the driver. SLUICE_NOT_FOUND means that the machine has no such driver or device. */
   sluice_status (*open)(const sluice_host *host, int *device_count);

@@ -14,6 +14,7 @@
   F(stack_bytes, kmp_get_stacksize_s, size_t, void)                                                \
   F(can_cancel, omp_get_cancellation, int, void)                                                   \
   F(level, omp_get_level, int, void)                                                               \
+  F(thread_number, omp_get_thread_num, int, void)                                                  \
   F(team_size, omp_get_num_threads, int, void)                                                     \
   F(in_explicit_task, omp_in_explicit_task, int, void)                                             \
   /* A slot in the running task. Its address identifies that task. */                              \

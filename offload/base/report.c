@@ -67,8 +67,8 @@ void report(const char *format, ...) {
 }
 
 void report_fatal(const char *format, ...) {
-  static atomic_flag ending = ATOMIC_FLAG_INIT;
-  if (atomic_flag_test_and_set(&ending))
+  static _Atomic pid_t ending; /* not a flag, which the child of a fork would inherit */
+  if (atomic_exchange(&ending, getpid()) == getpid())
     for (;;)
       pause();
   va_list arguments;

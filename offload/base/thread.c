@@ -95,6 +95,35 @@ void thread_at_exit(void (*release)(void)) {
     heap_exhausted();
 }
 
+static atomic_uint offloading_threads;
+static _Thread_local bool is_offloading;
+
+static void stop_offloading(void) {
+  is_offloading = false;
+  offloading_threads--;
+}
+
+void thread_note_offloading(void) {
+  if (is_offloading || ours || llvm.thread_number() != 0)
+    return;
+  is_offloading = true;
+  offloading_threads++;
+  thread_at_exit(stop_offloading);
+}
+
+bool thread_has_offloading_peers(void) {
+  return offloading_threads > is_offloading;
+}
+
+static void forget_peers(void) {
+  offloading_threads = is_offloading;
+}
+
+__attribute__((constructor)) static void watch_forks(void) {
+  if (pthread_atfork(NULL, NULL, forget_peers))
+    heap_exhausted();
+}
+
 unsigned thread_ordinal(void) {
   static atomic_uint issued;
   static _Thread_local unsigned ordinal_plus_one;

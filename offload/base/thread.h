@@ -15,6 +15,12 @@ bool thread_is_ours(void);
 /* Calls `release` when the calling thread ends, to free its thread-local memory. */
 void thread_at_exit(void (*release)(void));
 
+/* The calling thread launches kernels. OpenMP's workers do not count: they stop with their region.
+ */
+void thread_note_offloading(void);
+/* Whether another such thread is alive. */
+bool thread_has_offloading_peers(void);
+
 /* Small and different for threads that began to offload at about the same time. */
 unsigned thread_ordinal(void);
 

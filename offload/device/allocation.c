@@ -59,6 +59,18 @@ static bool forget_on_host(enum origin origin, void *address) {
   return known;
 }
 
+bool allocation_any_on_host(void) {
+  return on_host_count;
+}
+
+bool allocation_reset_lock(void) {
+  bool had_no_writer = pthread_rwlock_tryrdlock(&on_host_lock) == 0;
+  if (had_no_writer)
+    pthread_rwlock_unlock(&on_host_lock);
+  on_host_lock = (pthread_rwlock_t)PTHREAD_RWLOCK_INITIALIZER;
+  return had_no_writer;
+}
+
 bool allocation_is_pinned(const struct device *device, uintptr_t begin, uintptr_t end) {
   if (!atomic_load_explicit(&on_host_count, memory_order_relaxed))
     return false;

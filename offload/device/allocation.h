@@ -16,4 +16,9 @@ SLUICE_MUST_CHECK sluice_status allocation_unpin(struct device *device, void *ad
  * the same plugin. */
 bool allocation_is_pinned(const struct device *device, uintptr_t begin, uintptr_t end);
 
+/* Whether the program has pinned or shared memory, of any device. */
+bool allocation_any_on_host(void);
+/* In the child of a fork. Returns false if another thread was changing the records. */
+bool allocation_reset_lock(void);
+
 #endif

@@ -36,7 +36,8 @@ struct device {
   bool unified_memory;       /* the program requires unified_shared_memory */
   _Atomic uint64_t prepared; /* the registry generation whose images it has loaded */
 
-  _Atomic(struct stream *) streams; /* newest first; only grows */
+  _Atomic(struct stream *) streams; /* newest first; grows until a hard pause */
+  atomic_uint interop_objects;
 
   _Alignas(64) pthread_mutex_t lock;
   atomic_uint eager_marks; /* a hint, so it needs neither the lock nor any ordering */
@@ -54,6 +55,12 @@ struct device {
 static inline struct stream *device_streams(struct device *device) {
   return atomic_load_explicit(&device->streams, memory_order_acquire);
 }
+
+/* With the device's lock held. */
+
+bool device_holds_program_data(const struct device *device);
+/* Leaves the device without streams, and returns their list. */
+struct stream *device_take_streams(struct device *device);
 
 /* A token that lies under later work can be waited for only along with that work, unless it was
  * marked in time. A chain never needs that, and each mark costs a driver call. So a device marks

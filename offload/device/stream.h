@@ -1,4 +1,4 @@
-/* A plugin's stream, with the runtime's books on it. Streams live as long as the process. */
+/* A plugin's stream, with the runtime's books on it. Streams live until a hard pause. */
 #ifndef DEVICE_STREAM_H
 #define DEVICE_STREAM_H
 

@@ -12,6 +12,10 @@ static void make_hints(struct map_table *table, unsigned bits) {
 
 void table_init(struct map_table *table) {
   make_hints(table, 10);
+  table_init_lock(table);
+}
+
+void table_init_lock(struct map_table *table) {
   table->shape = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
 }
 

@@ -63,6 +63,8 @@ struct map_table {
 };
 
 void table_init(struct map_table *table);
+/* Again in the child of a fork, where a reader may have held it. */
+void table_init_lock(struct map_table *table);
 /* Null if absent. Threads that only ask do not wait for each other. */
 void *table_translate(struct map_table *table, const void *host);
 

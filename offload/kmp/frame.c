@@ -36,10 +36,24 @@ static void at_thread_exit(void *unused) {
   }
 }
 
+static _Thread_local bool has_lost_tasks;
+
+static void abandon_tasks(struct frame *frame) {
+  has_lost_tasks |= scope_count(frame->scope) || frame->has_gates;
+  for (const struct group *group = frame->group; group; group = group->outer)
+    has_lost_tasks |= group->state != 0;
+  frame->scope = NULL;
+  frame->group = NULL;
+  frame->key = NULL; /* the next look for it takes the slow path */
+  frame_forget_host_children(frame);
+}
+
 /* The parent's tasks are not the child's, and libomp starts afresh there. */
 static void forget_after_fork(void) {
-  initial.scope = NULL;
-  frame_forget_host_children(&initial);
+  has_lost_tasks |= group_any_region_has_orphans();
+  if (running_frame && running_frame != &no_frame)
+    abandon_tasks(running_frame);
+  abandon_tasks(&initial);
   group_forget_regions();
 }
 
@@ -48,10 +62,14 @@ __attribute__((constructor)) static void watch_forks(void) {
 }
 
 struct frame *frame_of_initial_task(int32_t gtid, void **key) {
+  if (has_lost_tasks && llvm.level() == 0)
+    report_fatal(
+        "the process forked with unfinished target tasks, so its child cannot make or wait "
+        "for tasks; put a taskwait before the fork, or call exec in the child");
   if ((running_frame && running_frame != &initial) || !front_is_active() || llvm.level() > 0 ||
       llvm.in_explicit_task())
     return NULL;
-  if (!initial.key) {
+  if (!initial.alone) {
     __cxa_thread_atexit_impl(at_thread_exit, NULL, &__dso_handle);
     initial.alone = true;
     /* It may have made such tasks before the front was watching. */

@@ -1,12 +1,19 @@
-/* omp_pause_resource. Mapped data is kept under either kind of pause. */
+/* omp_pause_resource. The program's data on a device is kept under either kind of pause. */
 #include "kmp/frame.h"
+#include "registry/devices.h"
 #include "registry/registry.h"
+#include "sched/issue.h"
 
-/* A hard pause must not find a libomp thread of ours, such as one that ran a kernel. */
-static void rest(void) {
+enum { SOFT = 1, HARD = 2, REFUSED = 1 };
+
+/* Every device rests, for a hard pause of the host must not find a libomp thread of ours, such as
+ * one that ran a kernel. */
+static bool pause_devices(int kind, int first, int end) {
+  if (llvm.level() > 0 || llvm.in_explicit_task() || issue_current())
+    return false;
   frame_finish_initial_task();
-  if (llvm.level() == 0)
-    registry_rest();
+  registry_rest();
+  return kind != HARD || registry_release(first, end);
 }
 
 /* Compiled code keeps its thread's number across the call, and after a hard pause libomp would no
@@ -18,14 +25,13 @@ static int pause_host(int kind) {
 }
 
 int front_pause(int kind, int device_number) {
-  rest();
   int count = registry_device_count();
-  if (device_number >= 0 && device_number < count)
-    return 0;
-  return device_number == count || device_number == -1 ? pause_host(kind) : 1;
+  if (device_number == count || device_number == -1)
+    return pause_devices(kind, 0, 0) ? pause_host(kind) : REFUSED;
+  bool is_valid = device_number >= 0 && device_number < count && (kind == SOFT || kind == HARD);
+  return is_valid && pause_devices(kind, device_number, device_number + 1) ? 0 : REFUSED;
 }
 
 int front_pause_all(int kind) {
-  rest();
-  return pause_host(kind);
+  return pause_devices(kind, 0, devices_count()) ? pause_host(kind) : REFUSED;
 }

@@ -24,9 +24,10 @@ struct library {
   const tgt_descriptor *descriptor;
   VECTOR(struct entry) entries; /* by address */
   uint64_t requirements;
-  char *why_unfit;                     /* if one of its images found no device */
-  bool matched;                        /* with the devices */
-  VECTOR(struct placement) placements; /* by device number; may be shorter */
+  char *why_unfit;                        /* if one of its images found no device */
+  bool outlives_program, is_unregistered; /* see exit.c */
+  bool matched;                           /* with the devices */
+  VECTOR(struct placement) placements;    /* by device number; may be shorter */
   struct library *next;
 };
 

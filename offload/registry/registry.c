@@ -1,33 +1,35 @@
 /* Protocol. The registry's lock covers the libraries, the plugins and the loading of images. It is
- * recursive, because an image's constructors and a tool's callbacks may ask about devices.
+ * recursive, because an image's constructors and a tool's callbacks may ask about devices. It comes
+ * after the dynamic loader's lock: loading an image needs that one, and so a library's constructors
+ * and destructors hold it when they come here.
  *
- * Registering must not take it: the dynamic loader's lock is held then, and loading a CPU image
- * needs that one. So a new library goes on a lock-free list and raises `generation`. A fast path
- * compares the generation that it has seen with that one, both acquired, and otherwise takes the
- * lock. */
-#include "registry/registry.h"
+ * Registering takes no lock: a new library goes on a lock-free list and raises `generation`. A fast
+ * path compares the generation that it has seen with that one, both acquired, and otherwise takes
+ * the lock. */
+#include "registry/private.h"
 
 #include "base/llvm.h"
+#include "base/loader_lock.h"
 #include "base/lock.h"
 #include "base/stats.h"
 #include "base/thread.h"
 #include "observe/observe.h"
 #include "registry/loader.h"
-#include "sched/flight.h"
-#include "sched/progress.h"
+#include "sched/issue.h"
 #include "sched/shortage.h"
 #include "support/hash.h"
 
 #include <dlfcn.h>
 #include <elf.h>
 
-static pthread_mutex_t registry_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+pthread_mutex_t registry_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static _Atomic(struct library *) arrivals; /* newest first */
 static _Atomic uint64_t generation = 1, matched_generation;
+static atomic_size_t ever_added;
 
-static struct library *libraries; /* oldest first */
+struct library *registry_libraries;
 static enum kmp_target_offload policy;
-static bool started, matching, is_forked_child;
+static bool started, matching, has_exit_begun;
 static phrase why_no_device = {"the program has no device image; build it with --offload-arch"};
 static char *broken[MOST_DEVICES]; /* why a device could not be prepared */
 
@@ -54,22 +56,41 @@ void registry_add(const tgt_descriptor *descriptor) {
   library->next = arrivals;
   while (!atomic_compare_exchange_weak(&arrivals, &library->next, library)) {
   }
+  ever_added++;
   generation++;
 }
 
-/* A child has none of the threads, so what was in flight never ends, and it may not call a GPU
- * driver that its parent opened. It leaves the devices alone at exit. */
-static void note_fork(void) {
-  is_forked_child = true;
-  for (int number = 0; number < devices_count(); number++)
-    for (struct stream *stream = device_streams(numbered_devices[number]); stream;
-         stream = stream->next)
-      flight_forget_helper(stream);
+void registry_invalidate(void) {
+  generation++;
+}
+
+struct locked_call {
+  void (*function)(void *);
+  void *argument;
+};
+
+static void call_locked(void *argument) {
+  const struct locked_call *call = argument;
+  lock(&registry_lock);
+  call->function(call->argument);
+  unlock(&registry_lock);
+}
+
+/* Drivers are first opened without the loader's lock, for their own threads may need it. Nor does a
+ * lone library take it: that one is not loaded or unloaded while it is in use. */
+void registry_exclusively(void (*function)(void *), void *argument) {
+  struct locked_call call = {function, argument};
+  if (fork_tore_registry)
+    report_fatal("another thread was opening a device when the process forked, so its child cannot "
+                 "use one; fork at another time, or call exec in the child");
+  if (ever_added > 1 && current(&matched_generation))
+    with_loader_lock(call_locked, &call);
+  else
+    call_locked(&call);
 }
 
 static void start(void) {
   started = true;
-  pthread_atfork(NULL, NULL, note_fork);
   policy = llvm.offload_policy();
   sluice_status status = settings_read();
   if (status && policy == KMP_OFFLOAD_MANDATORY)
@@ -96,7 +117,7 @@ static void match(struct library *library) {
 }
 
 static void admit_arrivals(void) {
-  struct library *in_order = NULL, **end = &libraries;
+  struct library *in_order = NULL, **end = &registry_libraries;
   for (struct library *newest = atomic_exchange(&arrivals, NULL), *older; newest; newest = older) {
     older = newest->next;
     newest->next = in_order;
@@ -107,30 +128,31 @@ static void admit_arrivals(void) {
   *end = in_order;
 }
 
-static void match_arrivals(void) {
+static void match_arrivals(void *unused) {
+  (void)unused;
   static const construct loading = {.kind = CONSTRUCT_OTHER, .name = "loading the program"};
   SERVING(construct_served ? construct_served : &loading);
-  lock(&registry_lock);
   if (!matching) {
     matching = true;
     uint64_t seen = current(&generation);
     if (!started)
       start();
     admit_arrivals();
-    for (struct library *library = libraries; library; library = library->next) {
+    for (struct library *library = registry_libraries; library; library = library->next) {
       if (!library->matched && policy != KMP_OFFLOAD_DISABLED)
         match(library);
+      if (!library->matched)
+        exit_watch(library);
       library->matched = true;
     }
     atomic_store_explicit(&matched_generation, seen, memory_order_release);
     matching = false;
   }
-  unlock(&registry_lock);
 }
 
 int registry_device_count(void) {
   if (current(&matched_generation) != current(&generation))
-    match_arrivals();
+    registry_exclusively(match_arrivals, NULL);
   return devices_count();
 }
 
@@ -150,7 +172,7 @@ static sluice_status load_images(struct device *device) {
     SLUICE_TRY(device->plugin->device_open(device->index, &device->native));
   observe_device_opened(device);
   bool lacks_kernels = false;
-  for (struct library *library = libraries; library; library = library->next) {
+  for (struct library *library = registry_libraries; library; library = library->next) {
     if (library->requirements & TGT_REQUIRES_UNIFIED_SHARED_MEMORY)
       device->unified_memory = true;
     sluice_status status;
@@ -165,19 +187,29 @@ static sluice_status load_images(struct device *device) {
   return SLUICE_OK;
 }
 
-static sluice_status prepare(struct device *device) {
-  int number = device->descriptor.number;
-  lock(&registry_lock);
+struct preparation {
+  struct device *device;
+  sluice_status status;
+};
+
+static void prepare_exclusively(void *argument) {
+  struct preparation *asked = argument;
+  int number = asked->device->descriptor.number;
   uint64_t seen = current(&matched_generation);
-  if (!broken[number] && load_images(device))
+  if (!broken[number] && load_images(asked->device))
     broken[number] = heap_checked(strdup(failure_cause()));
-  sluice_status status = SLUICE_OK;
   if (broken[number])
-    status = fail(SLUICE_FAILED, "device %d cannot be used: %s", number, broken[number]);
+    asked->status = fail(SLUICE_FAILED, "device %d cannot be used: %s", number, broken[number]);
   else
-    atomic_store_explicit(&device->prepared, seen, memory_order_release);
-  unlock(&registry_lock);
-  return status;
+    atomic_store_explicit(&asked->device->prepared, seen, memory_order_release);
+}
+
+static sluice_status prepare(struct device *device) {
+  SLUICE_TRY(fork_check_device(device));
+  SLUICE_TRY(exit_check_device(device));
+  struct preparation asked = {device, SLUICE_OK};
+  registry_exclusively(prepare_exclusively, &asked);
+  return asked.status;
 }
 
 sluice_status registry_device(int number, struct device **device) {
@@ -212,7 +244,7 @@ static sluice_status search_kernel(struct device *device, const void *region,
                                    sluice_kernel **kernel, const char **name) {
   int number = device->descriptor.number;
   *name = NULL;
-  for (struct library *library = libraries; library; library = library->next) {
+  for (struct library *library = registry_libraries; library; library = library->next) {
     const struct entry *entry = library_find(library, region);
     if (!entry || entry->kind != ENTRY_KERNEL)
       continue;
@@ -223,9 +255,11 @@ static sluice_status search_kernel(struct device *device, const void *region,
     if (!kernels && library->why_unfit)
       return fail(SLUICE_NOT_FOUND, "%s", library->why_unfit);
   }
-  for (struct library *library = libraries; library && !*name; library = library->next)
+  for (struct library *library = registry_libraries; library && !*name; library = library->next)
     if (library->why_unfit && !library->entries.count) /* they could not be read */
       return fail(SLUICE_NOT_FOUND, "%s", library->why_unfit);
+  if (!*name && has_exit_begun)
+    return fail(SLUICE_NOT_FOUND, EXIT_ADVICE);
   if (!*name)
     return fail(SLUICE_NOT_FOUND,
                 "its kernel is missing: no library has registered region %p; "
@@ -256,6 +290,7 @@ sluice_status registry_kernel(struct device *device, const void *region, sluice_
   if (!recent_kernels) {
     recent_kernels = heap_zeroed(sizeof *recent_kernels << RECENT_KERNEL_BITS);
     thread_at_exit(free_recent_kernels);
+    thread_note_offloading();
   }
   struct recent_kernel *recent =
       &recent_kernels[hash_address((uintptr_t)region ^ (uintptr_t)device, RECENT_KERNEL_BITS)];
@@ -272,82 +307,82 @@ sluice_status registry_kernel(struct device *device, const void *region, sluice_
   return SLUICE_OK;
 }
 
-static void quiesce(void) {
-  for (int number = 0; number < devices_count(); number++)
-    progress_quiesce(numbered_devices[number]);
-}
-
-void registry_rest(void) {
-  for (int number = 0; number < devices_count(); number++)
-    for (struct stream *stream = device_streams(numbered_devices[number]); stream;
-         stream = stream->next)
-      flight_stop_helper(stream);
-  quiesce();
-  for (int number = 0; number < devices_count(); number++) {
-    struct device *device = numbered_devices[number];
-    if (!device_streams(device))
-      continue;
-    if (device->plugin->stop_threads)
-      device->plugin->stop_threads(device->native);
-    lock(&device->lock);
-    pools_collect(device);
-    pool_trim(&device->memory);
-    pool_trim(&device->staging);
-    unlock(&device->lock);
-  }
-}
-
 static struct library **link_to(const tgt_descriptor *descriptor) {
   admit_arrivals();
-  struct library **link = &libraries;
+  struct library **link = &registry_libraries;
   while (*link && (*link)->descriptor != descriptor)
     link = &(*link)->next;
   return link;
 }
 
 bool registry_is_last(const tgt_descriptor *descriptor) {
+  if (fork_tore_registry)
+    return false;
   lock(&registry_lock);
-  bool last = link_to(descriptor) == &libraries && libraries && !libraries->next;
+  const struct library *asked = *link_to(descriptor);
+  bool is_last = asked;
+  for (const struct library *library = registry_libraries; library; library = library->next)
+    is_last &= library == asked || library->is_unregistered;
   unlock(&registry_lock);
-  return last;
+  return is_last;
 }
 
-static bool any_stream_is_busy(void) {
-  for (int number = 0; number < devices_count(); number++)
-    for (struct stream *stream = device_streams(numbered_devices[number]); stream;
-         stream = stream->next)
-      if (!token_done((token){stream, stream->native->submitted}))
-        return true;
-  return false;
-}
-
-/* A kernel on the CPU device may call exit(), and must not wait for itself. */
-static bool may_be_inside_kernel(void) {
-  return thread_is_ours() || issue_current() || (any_stream_is_busy() && llvm.level() > 0);
-}
-
-void registry_remove(const tgt_descriptor *descriptor) {
-  bool last = registry_is_last(descriptor), can_wait = !is_forked_child && !may_be_inside_kernel();
-  if (can_wait)
-    quiesce();
+bool registry_is_exiting(const tgt_descriptor *descriptor) {
+  if (fork_tore_registry)
+    return false;
   lock(&registry_lock);
-  struct library **link = link_to(descriptor), *library = *link;
-  if (library) {
-    *link = library->next;
-    generation++;
-    for (int number = 0; number < devices_count(); number++)
-      loader_unload(library, numbered_devices[number], can_wait);
-    library_free(library);
-  }
+  const struct library *library = *link_to(descriptor);
+  bool is_exiting = library && library->outlives_program;
+  unlock(&registry_lock);
+  return is_exiting;
+}
+
+struct removal {
+  const tgt_descriptor *descriptor;
+  bool is_last, stays_loaded, is_idle;
+};
+
+static void unload(struct library **link, bool is_idle) {
+  struct library *library = *link;
+  *link = library->next;
+  has_exit_begun |= library->outlives_program;
+  generation++;
+  for (int number = 0; number < devices_count(); number++)
+    if (!fork_check_device(numbered_devices[number]))
+      loader_unload(library, numbered_devices[number], is_idle);
+  exit_unwatch(library);
+  library_free(library);
+}
+
+static void remove_exclusively(void *argument) {
+  const struct removal *removal = argument;
+  struct library **link = link_to(removal->descriptor);
+  if (*link && removal->stays_loaded)
+    (*link)->is_unregistered = true;
+  else if (*link)
+    unload(link, removal->is_idle);
   for (int number = 0; number < devices_count(); number++) {
     free(broken[number]); /* this library may have been the cause */
     broken[number] = NULL;
-    if (last)
+    if (removal->is_last)
       observe_device_closed(numbered_devices[number]);
   }
-  unlock(&registry_lock);
-  if (last && can_wait)
+}
+
+void registry_remove(const tgt_descriptor *descriptor) {
+  if (fork_tore_registry)
+    return;
+  struct removal removal = {descriptor, registry_is_last(descriptor),
+                            registry_is_exiting(descriptor) && exit_leaves_work_running(), false};
+  /* A kernel on the CPU device, or a tool's callback, must not wait for itself. */
+  removal.is_idle = !removal.stays_loaded && !thread_is_ours() && !issue_current();
+  if (removal.is_idle)
+    registry_quiesce();
+  registry_exclusively(remove_exclusively, &removal);
+  if (!removal.is_last)
+    return;
+  if (removal.is_idle)
     registry_rest();
-  if (last)
-    stats_print();
+  stats_print();
+  exit_stop_using_drivers();
 }

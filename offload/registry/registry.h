@@ -11,6 +11,8 @@
 void registry_add(const tgt_descriptor *descriptor);
 void registry_remove(const tgt_descriptor *descriptor);
 bool registry_is_last(const tgt_descriptor *descriptor);
+/* Whether it goes because the program is ending, and not by dlclose. */
+bool registry_is_exiting(const tgt_descriptor *descriptor);
 
 enum kmp_target_offload registry_policy(void);
 /* Also the host's device number. */
@@ -30,5 +32,8 @@ SLUICE_MUST_CHECK sluice_status registry_kernel(struct device *device, const voi
 
 /* Finishes queued work, joins the runtime's threads and empties the pools. */
 void registry_rest(void);
+/* After that: destroys the streams of the devices with these numbers, and closes those that hold no
+ * data of the program. Returns false, having done nothing, if another thread has work under way. */
+bool registry_release(int first, int end);
 
 #endif

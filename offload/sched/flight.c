@@ -113,12 +113,6 @@ void flight_watch(token watched) {
   wakeup_notify(&stream->flight.wanted);
 }
 
-void flight_forget_helper(struct stream *stream) {
-  stream->flight.lock = LOCK_INITIALIZER;
-  stream->flight.helper_state = HELPER_NONE;
-  TAILQ_INIT(&stream->flight.nodes);
-}
-
 void flight_stop_helper(struct stream *stream) {
   lock(&stream->flight.lock);
   bool running = stream->flight.helper_state == HELPER_RUNNING;

@@ -13,8 +13,6 @@ void flight_take_arrived(struct stream *stream, struct flight_list *arrived);
 void flight_watch(token watched);
 /* token_sync, for callers that cannot go on after a failure. */
 void flight_sync(token awaited);
-/* In the child of a fork. */
-void flight_forget_helper(struct stream *stream);
 /* Joins the helper, which first finishes what it is watching. */
 void flight_stop_helper(struct stream *stream);
 

@@ -235,6 +235,11 @@ static sluice_status join_reduction(schedule *scheduled, const token_set *predec
   return status;
 }
 
+void issue_forget_reductions(void) {
+  reduction_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+  last_reduction = (token){0};
+}
+
 sluice_status issue_await_reduction(void) {
   lock(&reduction_lock);
   token last = last_reduction;

@@ -5,6 +5,7 @@
 #include "base/thread.h"
 #include "device/device.h"
 #include "observe/observe.h"
+#include "sched/holds.h"
 #include "sched/order.h"
 #include "sched/progress.h"
 #include "sched/steering.h"
@@ -77,6 +78,11 @@ void scope_dispose(struct scope *scope) {
     spare_scope = scope;
     idle_begin(scope, sizeof *scope);
   }
+}
+
+static void adjust_holds(struct scope *scope, int change) {
+  holds_adjust(change); /* first, so that whoever sees the scope's count finds this one right */
+  atomic_fetch_add_explicit(&scope->holds, change, memory_order_release);
 }
 
 static void adjust_count(struct scope *scope, int change) {
@@ -183,7 +189,7 @@ static struct node *submit_steered(struct scope **place, const operation *op,
     node->steered.delayed_since_ns = since;
   }
   if (held)
-    atomic_fetch_add_explicit(&scope->holds, 1, memory_order_relaxed);
+    adjust_holds(scope, 1);
   bool ready = !held && release_to_caller(node, &effects);
   unlock(&scope->lock);
 
@@ -236,7 +242,7 @@ struct node *scope_submit_held(struct scope **scope, const operation *op,
   depgraph_effects effects;
   struct node *node = add_node(scope_at(scope), op ? op->device : NULL, &effects);
   depgraph_depend(&(*scope)->graph, &node->vertex, dependences, &effects);
-  atomic_fetch_add_explicit(&(*scope)->holds, 1, memory_order_relaxed);
+  adjust_holds(*scope, 1);
   unlock(&(*scope)->lock);
   if (op)
     operation_record(&node->operation, op, &node->storage);
@@ -267,7 +273,7 @@ void scope_release(struct node *held) {
   depgraph_effects effects;
   depgraph_effects_init(&effects);
   lock(&held->scope->lock);
-  atomic_fetch_sub_explicit(&held->scope->holds, 1, memory_order_release);
+  adjust_holds(held->scope, -1);
   held->runs_in_place = depgraph_is_only_held(&held->vertex) && is_best_run_here(held);
   release_and_unlock(held, &effects);
 }
@@ -388,6 +394,20 @@ void scope_wait_until_newest_issued(struct scope *scope) {
       return;
     await_news(scope, seen);
   }
+}
+
+span scope_find_unissued(struct scope *scope, bool (*matches)(const construct *, void *),
+                         void *argument) {
+  lock(&scope->lock);
+  depgraph_node *vertex;
+  TAILQ_FOREACH_REVERSE (vertex, &scope->graph.nodes, depgraph_nodes, in_graph) {
+    const operation *op = &node_of(vertex)->operation;
+    if (op->device && !vertex->token.stream && matches(&op->construct, argument))
+      break;
+  }
+  span found = vertex ? (span){vertex->sequence, vertex->sequence} : (span){0};
+  unlock(&scope->lock);
+  return found;
 }
 
 span scope_older_half(struct scope *scope) {

@@ -80,6 +80,11 @@ void scope_call_after_span(struct scope *scope, span nodes, struct callback call
 void scope_wait_for(struct scope *scope, depgraph_dependences dependences);
 void scope_wait_for_span(struct scope *scope, span nodes);
 void scope_wait_until_newest_issued(struct scope *scope);
+/* The newest unissued operation for which `matches` holds, or an empty span. It runs under the
+ * lock.
+ */
+span scope_find_unissued(struct scope *scope, bool (*matches)(const construct *, void *),
+                         void *argument);
 span scope_older_half(struct scope *scope);
 
 /* The owner has ended. Helpers finish what is left, then free the scope and make the call. */

@@ -19,6 +19,7 @@ static placer placers[MOST_DEVICES]; /* each under its device's lock */
  * waiting for the other to reach 0 comes to an end. */
 static atomic_size_t unissued[2];
 static atomic_uint current_count;
+static pthread_mutex_t one_at_a_time = PTHREAD_MUTEX_INITIALIZER; /* for that wait */
 
 /* The operation that this thread is issuing. */
 static _Thread_local struct issuing {
@@ -31,6 +32,7 @@ static _Thread_local struct issuing {
 static void forget_after_fork(void) {
   steering.times = false;
   unissued[0] = unissued[1] = 0;
+  one_at_a_time = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
   order_forget();
 }
 
@@ -88,7 +90,6 @@ void steering_adopt(struct node *node, const operation *op, traced in_trace, boo
 
 void steering_catch_up(void) {
   enum { NAP_MICROSECONDS = 100 };
-  static pthread_mutex_t one_at_a_time = PTHREAD_MUTEX_INITIALIZER;
   if (steering.orders)
     order_rest();
   lock(&one_at_a_time);

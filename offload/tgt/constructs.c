@@ -7,9 +7,21 @@
 #include "sched/issue.h"
 #include "tgt/sections.h"
 
+static pthread_mutex_t said_lock = PTHREAD_MUTEX_INITIALIZER;
+static VECTOR(char *) said;
+
+/* Another thread may have been adding to it. */
+static void forget_after_fork(void) {
+  said_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+  said = (__typeof__(said)){0};
+}
+
+__attribute__((constructor)) static void watch_forks(void) {
+  if (pthread_atfork(NULL, NULL, forget_after_fork))
+    heap_exhausted();
+}
+
 static void warn_once(const construct *refused) {
-  static pthread_mutex_t said_lock = PTHREAD_MUTEX_INITIALIZER;
-  static VECTOR(char *) said;
   lock(&said_lock);
   bool is_new = true;
   VECTOR_FOREACH (cause, &said)
@@ -24,7 +36,7 @@ static void warn_once(const construct *refused) {
 
 static bool holds_program_data(struct device *device) {
   lock(&device->lock);
-  bool holds = !RB_EMPTY(&device->table.mappings) || !RB_EMPTY(&device->allocations);
+  bool holds = device_holds_program_data(device);
   unlock(&device->lock);
   return holds;
 }

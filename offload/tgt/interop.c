@@ -59,6 +59,7 @@ static struct interop *init(int64_t device_number, bool targetsync, const struct
   struct interop *object = device ? heap_zeroed(sizeof *object) : NULL;
   if (object) {
     object->device = device;
+    device->interop_objects++;
     if (targetsync && take_stream(device, &object->stream))
       construct_failed(&wanting);
     sluice_stream *native = targetsync ? object->stream->native : NULL;
@@ -79,6 +80,7 @@ static void destroy(struct interop *object, const struct clauses *clauses) {
     *VECTOR_PUSH(&object->device->spare_interop_streams) = object->stream;
     unlock(&object->device->lock);
   }
+  object->device->interop_objects--;
   free(object->completions.items);
   free(object);
 }

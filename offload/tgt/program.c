@@ -19,7 +19,8 @@ void __tgt_register_lib(const tgt_descriptor *descriptor) {
 }
 
 void __tgt_unregister_lib(const tgt_descriptor *descriptor) {
-  if (registry_is_last(descriptor))
+  bool is_exit = registry_is_exiting(descriptor);
+  if (is_exit || registry_is_last(descriptor))
     frame_finish_initial_task(); /* exit handlers may have made more tasks */
   registry_remove(descriptor);
   routine_forget_all();

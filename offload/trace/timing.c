@@ -1,6 +1,6 @@
 /* Protocol. A timeline's lock is a leaf, and covers the two lists through which steps pass between
  * the stream's submitter and the collector. `collecting` covers the collector's own list. A plugin
- * publishes an interval with the release store of its end. Timelines, like streams, never go. */
+ * publishes an interval with the release store of its end. Timelines go only in a hard pause. */
 #include "trace/timing.h"
 
 #include "base/lock.h"
@@ -91,4 +91,22 @@ void timing_collect(bool (*take)(const struct stream *, const timed_step *)) {
   for (struct timeline *line = newest; line; line = line->older)
     collect(line, take);
   unlock(&collecting);
+}
+
+static void free_steps(step_list *steps) {
+  for (timed_step *step = STAILQ_FIRST(steps), *next; step; step = next) {
+    next = STAILQ_NEXT(step, next);
+    free(step);
+  }
+}
+
+void timing_forget_streams(void) {
+  timing_collect(NULL);
+  for (struct timeline *line = atomic_exchange(&newest, NULL), *older; line; line = older) {
+    older = line->older;
+    buckets[hash_address((uintptr_t)line->stream, BUCKET_BITS)] = NULL;
+    free_steps(&line->spare);
+    free_steps(&line->unfinished);
+    free(line);
+  }
 }

@@ -28,5 +28,7 @@ SLUICE_MUST_CHECK sluice_status timing_add(const struct stream *stream, size_t p
 /* Learns from the steps that have finished, and passes them on, each stream's in order. A step for
  * which `take` returns false comes again next time. Returns at once if another thread is at it. */
 void timing_collect(bool (*take)(const struct stream *, const timed_step *));
+/* Every stream is idle, and no other thread collects. */
+void timing_forget_streams(void);
 
 #endif

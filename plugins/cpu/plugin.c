@@ -101,6 +101,7 @@ __attribute__((visibility("default"))) const sluice_plugin sluice_plugin_table =
     .abi = SLUICE_PLUGIN_ABI,
     .name = "cpu",
     .waits_across_devices = true,
+    .runs_in_process = true,
     .open = open_plugin,
     .describe = describe,
     .image_fits = image_fits,

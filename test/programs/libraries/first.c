@@ -5,6 +5,10 @@
 int first_calls;
 #pragma omp end declare target
 
+void await_calls(void) {
+#pragma omp taskwait
+}
+
 /* Deferred: appends to *value the number of calls that this device has seen. */
 void count_call(unsigned *value) {
 #pragma omp target map(value[0 : 1]) nowait depend(inout : value[0])

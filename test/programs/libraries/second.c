@@ -10,6 +10,10 @@ __attribute__((constructor)) static void choose_key(void) {
   second_key = omp_is_initial_device() ? 0 : 7;
 }
 
+void await_calls(void) {
+#pragma omp taskwait
+}
+
 /* Deferred: appends a 7 to *value. */
 void append_key(unsigned *value) {
 #pragma omp target map(value[0 : 1]) nowait depend(inout : value[0])
