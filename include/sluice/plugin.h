@@ -127,6 +127,7 @@ typedef struct sluice_device_info {
   bool copies_pageable;     /* a queued copy reaches any host memory without stalling its caller */
   bool copies_use_cores;    /* it has no copy engines: its cores do the copying */
   bool reaches_host_memory; /* kernels can use any host address (unified shared memory) */
+  bool is_remote;           /* kernels can use no host address, not even a pinned one */
   int foreign_runtime;      /* omp_interop_fr_t, or 0 */
   int vendor;               /* OpenMP's vendor id */
 } sluice_device_info;
@@ -153,6 +154,7 @@ typedef struct sluice_host {
   int cpu_devices;
   uint64_t stack_bytes, heap_bytes;
   uint32_t dynamic_shared_bytes, device_debug, teams_limit, threads_limit;
+  bool stats; /* print counters at exit */
 } sluice_host;
 
 typedef struct sluice_plugin {
