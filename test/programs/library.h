@@ -3,16 +3,25 @@
 #define TEST_PROGRAMS_LIBRARY_H
 
 #include <dlfcn.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 struct library {
   void *handle;
   void (*function)(unsigned *value);
 };
 
-/* `path` may start with $ORIGIN, the program's folder. */
+/* `path` may start with $ORIGIN, the program's folder. Under a sanitizer, dlopen would take that
+ * for the sanitizer's own. */
 static inline struct library open_library(const char *path, const char *function) {
+  static const char origin[] = "$ORIGIN";
+  char expanded[PATH_MAX + NAME_MAX];
+  if (strncmp(path, origin, strlen(origin)) == 0 && realpath("/proc/self/exe", expanded)) {
+    snprintf(strrchr(expanded, '/'), NAME_MAX, "%s", path + strlen(origin));
+    path = expanded;
+  }
   struct library library = {dlopen(path, RTLD_NOW), NULL};
   if (!library.handle || !(library.function = dlsym(library.handle, function))) {
     printf("%s\n", dlerror());

@@ -25,11 +25,14 @@ set(instrumented cpu_in_flight cpu_kernels cpu_mapping_unified dependences devic
 set(lifetime_environment TSAN_OPTIONS=report_thread_leaks=0)
 # It forks. A child gives up its parent's tasks, and the leak check cannot stop its parent's threads.
 set(cpu_in_flight_environment ASAN_OPTIONS=detect_leaks=0)
-# These are the ordinary binaries, run on each driver model.
-set(on_models device_api hazards hazards_sharing mapping_structs_deferred random_graphs)
+# These are the ordinary binaries of test/programs.
+set(on_cpu22 bad_input legacy_calls mapping_objects_deferred ompt_tool random_graphs
+  shared_libraries)
+set(on_models dependences device_api hazards hazards_sharing mapping_merges_deferred
+  mapping_structs_deferred random_graphs waits)
 # Each is one more run of random_graphs.
 set(variants SLUICE_POLICY=chaos SLUICE_POLICY=critical-path SLUICE_POLICY=serial
-  SLUICE_TRACE=/dev/null)
+  SLUICE_TRACE=/dev/null SLUICE_WATCHDOG=10ms)
 
 # It takes the place of libomp, and finds that through a link, as the front does.
 file(CREATE_LINK "${LLVM_LIBOMP}" "${here}/libomp-real.so" SYMBOLIC)
@@ -100,6 +103,13 @@ foreach(sanitizer thread address)
   endforeach()
 
   set(programs "${PROJECT_BINARY_DIR}/test/programs")
+  if(cpu22 IN_LIST SLUICE_FLAVOURS)
+    foreach(name IN LISTS on_cpu22)
+      add_sanitized_test(${sanitizer} cpu22/${name} "" ${run} "${programs}/cpu22/${name}")
+      add_dependencies(sanitizers ${name}-cpu22)
+    endforeach()
+    add_dependencies(sanitizers libfirst.so-cpu22 libsecond.so-cpu22 libmissing_kernel.so-cpu22)
+  endif()
   foreach(flavour IN LISTS gpu_flavours)
     get_directory_property(model DIRECTORY ../programs DEFINITION ${flavour}_model)
     set(on_model MODEL_DEVICES=2 "LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/test/models/${model}"
