@@ -32,9 +32,10 @@ struct device {
   /* Written under the registry's lock, before the release store of `prepared`. */
   sluice_device *native;
   bool known_to_tool;
-  bool lacks_kernels;        /* some library has a region that cannot run here */
-  bool unified_memory;       /* the program requires unified_shared_memory */
   _Atomic uint64_t prepared; /* the registry generation whose images it has loaded */
+  /* The same, and again for each library that arrives while other threads use the device. */
+  atomic_bool lacks_kernels;  /* some library has a region that cannot run here */
+  atomic_bool unified_memory; /* the program requires unified_shared_memory */
 
   _Atomic(struct stream *) streams; /* newest first; grows until a hard pause */
   atomic_uint interop_objects;
