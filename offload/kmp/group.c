@@ -44,6 +44,7 @@ void group_forget_regions(void) {
 }
 
 static struct group *make_group_of_region(void) {
+  SERVING_OTHER("parallel region", NULL);
   if (!region_groups.items)
     thread_at_exit(free_region_groups);
   size_t level = llvm.level();

@@ -2,6 +2,7 @@
  * variables, and wraps its routine to learn when it ends. */
 #include "kmp/host_task.h"
 
+#include "base/settings.h"
 #include "kmp/bridge.h"
 #include "kmp/front.h"
 #include "kmp/gate.h"
@@ -9,6 +10,7 @@
 #include "kmp/routine.h"
 #include "kmp/seat.h"
 #include "kmp/target_task.h"
+#include "sched/watchdog.h"
 
 _Static_assert(sizeof(struct frame) % sizeof(void *) == 0, "the shared variables stay aligned");
 
@@ -151,7 +153,11 @@ static bool can_stand_behind_gate(const struct frame *parent, const kmp_task *ta
 
 static int32_t submit_dependent(const kmp_ident *where, int32_t gtid, struct frame *parent,
                                 kmp_task *task, depgraph_dependences dependences) {
-  if (scope_count(parent->scope) && scope_precedes_outside(parent->scope, dependences)) {
+  bool is_preceded =
+      scope_count(parent->scope) && scope_precedes_outside(parent->scope, dependences);
+  if (settings.watchdog_ms)
+    watchdog_note_host_task(&parent->scope, where, dependences, is_preceded);
+  if (is_preceded) {
     if (can_stand_behind_gate(parent, task))
       return bridge_to_host(where, gtid, parent, task, dependences);
     const struct frame *frame = host_task_frame(task);

@@ -39,6 +39,7 @@ static void *lone_copy(struct lone_reduction *reduction) {
   enum { ALIGNMENT = 64 };
   const kmp_reduction_item *item = &reduction->item;
   if (!reduction->copy) {
+    SERVING_OTHER("task reduction", NULL);
     size_t bytes = roundup(item->bytes + 1, ALIGNMENT);
     reduction->copy = memset(heap_checked(aligned_alloc(ALIGNMENT, bytes)), 0, bytes);
     if (item->initialise)

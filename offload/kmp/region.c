@@ -91,6 +91,7 @@ void front_serialized_parallel(const kmp_ident *where, int32_t gtid) {
   llvm.serialized_parallel(where, gtid);
   if (running_frame == &no_frame)
     return;
+  SERVING_OTHER("parallel region", where);
   struct frame *frame = heap_checked(malloc(sizeof *frame));
   *frame = (struct frame){.key = llvm.task_slot(gtid),
                           .outer = running_frame,

@@ -180,6 +180,7 @@ static int32_t run_traced_body(int32_t gtid, kmp_task *task) {
 }
 
 static void time_body(struct frame *frame, traced op) {
+  SERVING_OTHER("tracing a task", NULL);
   struct body *added = heap_zeroed(sizeof *added);
   *added = (struct body){frame, frame->routine, op};
   frame->routine = run_traced_body;

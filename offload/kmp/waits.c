@@ -222,9 +222,10 @@ static struct group *own_taskgroup(const struct frame *frame) {
 }
 
 /* Before libomp's end, which combines the group's reductions. */
-static void before_end_of_taskgroup(int32_t gtid, struct frame *frame) {
+static void before_end_of_taskgroup(const kmp_ident *where, int32_t gtid, struct frame *frame) {
   if (!frame)
     return;
+  SERVING_OTHER("taskgroup", where);
   struct group *group = own_taskgroup(frame);
   if (group)
     group->precedes_barrier = true;
@@ -253,7 +254,7 @@ void front_taskgroup(const kmp_ident *where, int32_t gtid) {
 
 void front_end_taskgroup(const kmp_ident *where, int32_t gtid) {
   struct frame *frame = frame_current(gtid);
-  before_end_of_taskgroup(gtid, frame);
+  before_end_of_taskgroup(where, gtid, frame);
   llvm.end_taskgroup(where, gtid);
   close_taskgroup(gtid, frame);
 }
@@ -262,6 +263,7 @@ static void begin_reduction(struct frame *frame, int count, void *items, bool is
   struct group *group = frame ? own_taskgroup(frame) : NULL;
   if (!group)
     return;
+  SERVING_OTHER("task reduction", NULL);
   group->is_reduction_modifier = is_modifier;
   if (frame->alone)
     reduction_begin_alone(group, count, items);
@@ -287,7 +289,7 @@ void *front_reduction_modifier_init(const kmp_ident *where, int32_t gtid, int wo
 
 void front_reduction_modifier_fini(const kmp_ident *where, int32_t gtid, int worksharing) {
   struct frame *frame = frame_current(gtid), *running = running_frame;
-  before_end_of_taskgroup(gtid, frame);
+  before_end_of_taskgroup(where, gtid, frame);
   running_frame = &no_frame;
   llvm.reduction_modifier_fini(where, gtid, worksharing);
   running_frame = running;

@@ -44,6 +44,7 @@ void order_hurry(void) {
 }
 
 static void run_timer(void *unused) {
+  SERVING_OTHER("the issuing of target tasks", NULL);
   (void)unused;
   lock(&order_lock);
   while (timer_state != TIMER_STOPPING) {

@@ -146,6 +146,7 @@ void progress_until(token awaited) {
 }
 
 void progress_quiesce(struct device *device) {
+  SERVING_OTHER("the completion of target tasks", NULL);
   steering_catch_up();
   for (struct stream *stream = device_streams(device); stream; stream = stream->next) {
     lock(&device->lock);

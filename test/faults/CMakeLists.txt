@@ -31,7 +31,9 @@ foreach(flavour cpu19 sm90 gfx90a)
     add_dependencies(fault-programs ${program}-${flavour})
   endforeach()
 
-# Refused driver calls, allocations and threads; exhausted memory; stalls.
+  add_fault_test(${flavour} watchdog watchdog.sh)
+  add_fault_test(${flavour} allocations sweep.sh REFUSE_ALLOCATION)
+  add_fault_test(${flavour} allocations/lasting sweep.sh REFUSE_ALLOCATION ${lasting})
   add_fault_test(${flavour} threads sweep.sh REFUSE_THREAD)
   if(${flavour}_model)
     add_fault_test(${flavour} driver sweep.sh MODEL_REFUSE OMP_TARGET_OFFLOAD=default)

@@ -6,7 +6,7 @@
 . "$(dirname "$0")/common.sh"
 
 variable=$1 settings=("${@:2}")
-construct='tour\.c:[0-9]+|omp_[a-z_]+|loading the program|the end of a task|barrier|trace|completion of target tasks'
+construct='parallel region|tour\.c:[0-9]+|omp_[a-z_]+|loading the program|the end of a task|barrier|trace|completion of target tasks'
 allocates='^(allocate|check_image|copy_2d|hsa_amd_memory_async_copy|cuLaunchKernel|hsa_amd_memory_pool_allocate)'
 
 # Only builtins, for this runs thousands of times.
