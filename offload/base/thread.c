@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 static _Thread_local bool ours;
 
@@ -113,6 +114,13 @@ void thread_note_offloading(void) {
 
 bool thread_has_offloading_peers(void) {
   return offloading_threads > is_offloading;
+}
+
+void thread_stop_for_good(void) {
+  if (is_offloading)
+    stop_offloading();
+  for (;;)
+    pause();
 }
 
 static void forget_peers(void) {

@@ -20,6 +20,8 @@ void thread_at_exit(void (*release)(void));
 void thread_note_offloading(void);
 /* Whether another such thread is alive. */
 bool thread_has_offloading_peers(void);
+/* While the program exits. The thread no longer counts. */
+_Noreturn void thread_stop_for_good(void);
 
 /* Small and different for threads that began to offload at about the same time. */
 unsigned thread_ordinal(void);

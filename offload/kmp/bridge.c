@@ -2,8 +2,8 @@
 
 #include "base/thread.h"
 #include "kmp/gate.h"
+#include "kmp/host_uses.h"
 #include "kmp/seat.h"
-#include "support/hash.h"
 
 static _Thread_local VECTOR(depgraph_dependence) scratch;
 
@@ -113,15 +113,9 @@ int32_t bridge_to_host(const kmp_ident *where, int32_t gtid, struct frame *frame
   return llvm.task_with_deps(where, gtid, task, (int32_t)dependences.count + 1, list, 0, NULL);
 }
 
-static uint32_t filter_bits(depgraph_dependence dependence) {
-  return dependence.kind & DEPGRAPH_ALL_MEMORY ? UINT32_MAX
-                                               : 1U << hash_address(dependence.address, 5);
-}
-
 void bridge_note_host_task(struct frame *frame, depgraph_dependences dependences) {
   if (frame_may_have_host_children(frame))
-    for (size_t i = 0; i < dependences.count; i++)
-      frame->host_addresses |= filter_bits(dependences.items[i]);
+    host_uses_add(&frame->host_uses, dependences);
 }
 
 struct probe {
@@ -157,14 +151,14 @@ static void submit_probe(int32_t gtid, struct frame *frame, struct node *held,
 static size_t keep_host_dependences(const struct frame *frame, depgraph_dependence *list,
                                     size_t count) {
   size_t kept = 0;
+  if (frame->scope && !scope_holds(frame->scope))
+    host_uses_settle(frame->host_uses, scope_next_sequence(frame->scope) - 1);
   for (size_t i = 0; i < count; i++) {
-    if (!(frame->host_addresses & filter_bits(list[i])))
-      continue;
     list[kept] = list[i];
     /* The probe ends before the operation starts, so it could not hold a mutex for it. */
     if (list[kept].kind == DEPGRAPH_MUTEXINOUTSET)
       list[kept].kind = DEPGRAPH_INOUT;
-    kept++;
+    kept += host_uses_may_precede(frame->host_uses, list[kept]);
   }
   return kept && scope_count(frame->scope) ? scope_drop_implied(frame->scope, list, kept) : kept;
 }
@@ -172,7 +166,7 @@ static size_t keep_host_dependences(const struct frame *frame, depgraph_dependen
 void bridge_to_device(int32_t gtid, struct frame *frame, const operation *op,
                       depgraph_dependences dependences) {
   size_t count = 0;
-  if (frame->host_addresses)
+  if (frame->host_uses)
     count = keep_host_dependences(frame, bridge_copy(dependences), dependences.count);
   if (!count) {
     scope_submit(&frame->scope, op, dependences);
@@ -184,6 +178,8 @@ void bridge_to_device(int32_t gtid, struct frame *frame, const operation *op,
   struct node *held = scope_submit_held(&frame->scope, op, dependences);
   free(scratch.items);
   scratch = list;
+  host_uses_note_probe(frame->host_uses, (depgraph_dependences){list.items, count},
+                       held->vertex.sequence);
   submit_probe(gtid, frame, held, list.items, count);
 }
 

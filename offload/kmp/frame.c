@@ -4,6 +4,7 @@
 #include "kmp/bridge.h"
 #include "kmp/front.h"
 #include "kmp/group.h"
+#include "kmp/host_uses.h"
 #include "kmp/waits.h"
 #include "sched/issue.h"
 #include "sched/scope.h"
@@ -34,6 +35,8 @@ static void at_thread_exit(void *unused) {
     scope_dispose(initial.scope);
     initial.scope = NULL;
   }
+  if (!scope_count(initial.scope))
+    frame_free_host_uses(&initial);
 }
 
 static _Thread_local bool has_lost_tasks;
@@ -74,7 +77,8 @@ struct frame *frame_of_initial_task(int32_t gtid, void **key) {
     initial.alone = true;
     /* It may have made such tasks before the front was watching. */
     initial.has_detached = bridge_team_has_queue(gtid);
-    initial.host_addresses = initial.has_detached ? UINT32_MAX : 0;
+    if (initial.has_detached)
+      host_uses_add_unknown(&initial.host_uses);
   }
   initial.key = key; /* a hard pause gives the thread a new initial task */
   return running_frame = &initial;

@@ -37,8 +37,8 @@ struct frame {
   struct lineage lineage; /* in a team of several; an implicit task's only leads to the real one */
 
   /* Its host children, since it last waited for all of them. */
-  uint32_t host_addresses; /* a Bloom filter of the addresses in their dependences */
-  uint16_t bridges;        /* gates and probes, modulo 2^16 */
+  struct host_uses *host_uses;
+  uint16_t bridges; /* gates and probes, modulo 2^16 */
   bool has_gates : 1;
   bool has_detached : 1;
 
@@ -73,8 +73,15 @@ static inline bool frame_may_have_host_children(const struct frame *frame) {
   return !frame->alone || frame->has_gates || frame->has_detached;
 }
 
+static inline void frame_free_host_uses(struct frame *frame) {
+  if (frame->host_uses)
+    free(frame->host_uses);
+  frame->host_uses = NULL;
+}
+
 static inline void frame_forget_host_children(struct frame *frame) {
-  frame->host_addresses = frame->bridges = 0;
+  frame_free_host_uses(frame);
+  frame->bridges = 0;
   frame->has_gates = frame->has_detached = false;
 }
 

@@ -10,6 +10,7 @@
 #include "kmp/routine.h"
 #include "kmp/seat.h"
 #include "kmp/target_task.h"
+#include "kmp/waits.h"
 #include "sched/watchdog.h"
 
 _Static_assert(sizeof(struct frame) % sizeof(void *) == 0, "the shared variables stay aligned");
@@ -37,6 +38,7 @@ static void end_host_task(int32_t gtid, struct frame *frame) {
     leave_children(gtid, frame);
   if (!frame->is_tracked && lineage_is_held(&frame->lineage))
     group_adopt_descendants(gtid, frame);
+  frame_free_host_uses(frame);
 }
 
 /* Returns the place to leave for. */
@@ -200,7 +202,10 @@ int32_t front_task_with_deps(const kmp_ident *where, int32_t gtid, kmp_task *tas
     return llvm.task_with_deps(where, gtid, task, count, list, unaliased_count, unaliased);
   if (parent->alone && host_task_frame(task) && host_task_frame(task)->is_detached)
     return submit_with_successor(where, gtid, parent, task, dependences);
-  return submit_dependent(where, gtid, parent, task, dependences);
+  int32_t result = submit_dependent(where, gtid, parent, task, dependences);
+  if (scope_count(parent->scope)) /* its gate may have been one node more */
+    wait_if_far_ahead(gtid, parent);
+  return result;
 }
 
 /* Between these two the compiler calls the routine itself. */

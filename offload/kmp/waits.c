@@ -5,8 +5,13 @@
 #include "kmp/bridge.h"
 #include "kmp/front.h"
 #include "kmp/group.h"
+#include "kmp/host_uses.h"
+#include "kmp/patience.h"
 #include "kmp/reduction.h"
 #include "kmp/seat.h"
+#include "sched/issue.h"
+
+#include <dlfcn.h>
 
 static void wait_for_span(int32_t gtid, struct frame *frame, span nodes) {
   if (scope_holds(frame->scope)) {
@@ -20,6 +25,26 @@ static void wait_for_span(int32_t gtid, struct frame *frame, span nodes) {
 
 void wait_for_scope(int32_t gtid, struct frame *frame) {
   wait_for_span(gtid, frame, SPAN_ALL);
+}
+
+static void *file_around(const void *address) {
+  Dl_info found;
+  return dladdr(address, &found) ? found.dli_fbase : NULL;
+}
+
+static bool is_in_file(const construct *asked, void *file) {
+  return file_around(asked->where ? asked->where : asked->caller) == file;
+}
+
+void wait_for_tasks_of_library(const void *address) {
+  struct frame *frame = running_frame;
+  if (!frame || !scope_count(frame->scope) || issue_current())
+    return;
+  SERVING_OTHER("unloading a library", NULL);
+  int32_t gtid = llvm.thread(&nowhere);
+  void *file = file_around(address);
+  for (span task; (task = scope_find_unissued(frame->scope, is_in_file, file)).first;)
+    wait_for_span(gtid, frame, task);
 }
 
 int32_t front_taskwait(const kmp_ident *where, int32_t gtid) {
@@ -91,10 +116,18 @@ void front_taskwait_deps(const kmp_ident *where, int32_t gtid, int32_t count,
   front_task_with_deps(where, gtid, task, count, list, unaliased_count, unaliased);
 }
 
+/* libomp compares each dependence of a list with every other. */
+static void wait_for_dependent_host_children(int32_t gtid, struct frame *frame) {
+  depgraph_dependence list[16];
+  size_t cursor = 0;
+  for (size_t count; (count = host_uses_list(frame->host_uses, &cursor, list, COUNT_OF(list)));)
+    wait_for_host_predecessors(&nowhere, gtid, frame, (depgraph_dependences){list, count});
+  frame_free_host_uses(frame);
+}
+
 /* In a team of one, nobody else runs the host tasks that stand behind gates. */
 static void catch_up(int32_t gtid, struct frame *frame) {
-  depgraph_dependence all = {.kind = DEPGRAPH_ALL_MEMORY};
-  llvm.wait_deps(&nowhere, gtid, 1, &all, 0, NULL);
+  wait_for_dependent_host_children(gtid, frame);
   frame_forget_host_children(frame);
 }
 
@@ -109,15 +142,19 @@ void wait_before_region(struct frame *frame) {
 }
 
 void wait_if_far_ahead(int32_t gtid, struct frame *frame) {
-  enum { MOST_NODES = 2048, MOST_HOLDS = 256 };
+  enum { MOST_NODES = 2048, MOST_HOLDS = 256, MOST_HOST_USES = 4096 };
   size_t holds = scope_holds(frame->scope);
-  /* The producer may be the one that fulfils the event, and only later. */
-  if (frame->has_detached && holds)
-    return;
-  if (frame->alone && frame->bridges >= MOST_HOLDS && !frame->has_detached) {
+  if (frame->has_detached && holds) {
+    wait_with_patience(gtid, frame);
+  } else if (frame->alone && frame->bridges >= MOST_HOLDS && !frame->has_detached) {
     catch_up(gtid, frame); /* then ready tasks need no bridges again */
   } else if (holds >= MOST_HOLDS || scope_count(frame->scope) >= MOST_NODES) {
-    wait_for_span(gtid, frame, scope_older_half(frame->scope));
+    span older = scope_older_half(frame->scope);
+    wait_for_span(gtid, frame, older);
+    host_uses_settle(frame->host_uses, older.last);
+  } else if (frame->host_uses && !frame->has_detached &&
+             host_uses_count(frame->host_uses) >= MOST_HOST_USES) {
+    wait_for_dependent_host_children(gtid, frame);
   }
 }
 

@@ -14,6 +14,9 @@ void wait_for_host_predecessors(const kmp_ident *where, int32_t gtid, struct fra
 /* Waits for the siblings that a task with these dependences would follow. */
 void wait_for_predecessors(const kmp_ident *where, int32_t gtid, struct frame *frame,
                            depgraph_dependences dependences);
+/* For the running task's children that have not reached a device, and whose code lies in the same
+ * file as the address. */
+void wait_for_tasks_of_library(const void *address);
 /* For a frame in a team of one that has gates. */
 void wait_before_region(struct frame *frame);
 /* Keeps a producer from running too far ahead. */

@@ -12,8 +12,9 @@
 int __cxa_atexit(void (*function)(void *), void *argument, void *owner);
 void __cxa_finalize(void *owner);
 
-static _Thread_local bool is_unwatching, holds_drivers;
+static _Thread_local bool is_unwatching, is_exiting_thread;
 static bool leaves_work_running;
+static atomic_bool is_stopped[2]; /* the devices of drivers, and those in the process */
 
 /* A later handler may call dlclose, which must not unmap what stays registered. */
 static void outlive_program(void *unused) {
@@ -45,10 +46,10 @@ void exit_unwatch(struct library *library) {
 }
 
 bool exit_leaves_work_running(void) {
-  bool is_alone = gettid() == getpid() && !issue_current() && !thread_has_offloading_peers() &&
-                  llvm.level() == 0 && !registry_has_unfinished_tasks();
-  leaves_work_running |= !is_alone;
-  return !is_alone;
+  bool is_alone = !leaves_work_running && gettid() == getpid() && !issue_current() &&
+                  !thread_has_offloading_peers() && llvm.level() == 0 &&
+                  !registry_has_unfinished_tasks();
+  return leaves_work_running = !is_alone;
 }
 
 static bool is_affected(const struct device *device, bool in_process) {
@@ -70,38 +71,43 @@ static bool has_work_running(bool in_process) {
   return any;
 }
 
-/* The locks are never released, so each thread stops at its next operation or completion. */
+/* First the program's threads stop at their next construct, and helpers finish what those are
+ * waiting for: a thread that stayed inside one of libomp's waits would see its memory freed. Then
+ * locks that are never released stop whatever is left. */
 static void stop_other_threads(bool in_process) {
   enum { KERNEL_GRACE_MS = 1000, THREAD_GRACE_MS = 20 };
   bool any = false;
-  for (int number = 0; number < devices_count(); number++) {
-    struct device *device = numbered_devices[number];
-    if (is_affected(device, in_process))
-      any |= lock_in_time(&device->lock) && device_streams(device);
-  }
+  STREAMS_FOREACH(stream)
+  any |= is_affected(stream->device, in_process);
   if (!any)
     return;
-  for (int waited = 0; waited < KERNEL_GRACE_MS && has_work_running(in_process); waited++)
+  is_exiting_thread = is_stopped[in_process] = true;
+  registry_invalidate();
+  bool were_busy = registry_has_unfinished_tasks();
+  for (int waited = 0, calm = 0; waited < KERNEL_GRACE_MS && calm < THREAD_GRACE_MS; waited++) {
     usleep(1000);
-  usleep(THREAD_GRACE_MS * 1000);
+    bool is_busy = has_work_running(in_process) || (were_busy && thread_has_offloading_peers());
+    calm = is_busy ? 0 : calm + 1;
+  }
+  for (int number = 0; number < devices_count(); number++)
+    if (is_affected(numbered_devices[number], in_process))
+      (void)lock_in_time(&numbered_devices[number]->lock);
   STREAMS_FOREACH(stream)
   if (is_affected(stream->device, in_process))
     (void)lock_in_time(&stream->flight.lock);
 }
 
 void exit_stop_using_drivers(void) {
-  if (!leaves_work_running || holds_drivers)
-    return;
-  holds_drivers = true;
-  stop_other_threads(false);
-  registry_invalidate();
+  if (leaves_work_running && !is_stopped[false])
+    stop_other_threads(false);
 }
 
 sluice_status exit_check_device(const struct device *device) {
-  return holds_drivers && !device->plugin->runs_in_process
-             ? fail(SLUICE_FAILED, "device %d cannot be used: " EXIT_ADVICE,
-                    device->descriptor.number)
-             : SLUICE_OK;
+  if (!is_stopped[device->plugin->runs_in_process])
+    return SLUICE_OK;
+  if (!is_exiting_thread)
+    thread_stop_for_good();
+  return fail(SLUICE_FAILED, "device %d cannot be used: " EXIT_ADVICE, device->descriptor.number);
 }
 
 /* This runs after the destructors of all that offload. */

@@ -396,6 +396,19 @@ void scope_wait_until_newest_issued(struct scope *scope) {
   }
 }
 
+void scope_finish_issued(struct scope *scope) {
+  token_set issued_nodes = {0};
+  hurry();
+  lock(&scope->lock);
+  depgraph_node *vertex;
+  TAILQ_FOREACH (vertex, &scope->graph.nodes, in_graph)
+    tokens_add(&issued_nodes, vertex->token);
+  unlock(&scope->lock);
+  TOKENS_FOREACH (latest, &issued_nodes)
+    progress_until(*latest);
+  tokens_free(&issued_nodes);
+}
+
 span scope_find_unissued(struct scope *scope, bool (*matches)(const construct *, void *),
                          void *argument) {
   lock(&scope->lock);

@@ -4,6 +4,7 @@
 #include "kmp/frame.h"
 #include "kmp/front.h"
 #include "kmp/routine.h"
+#include "kmp/waits.h"
 #include "registry/info.h"
 #include "registry/registry.h"
 
@@ -22,6 +23,8 @@ void __tgt_unregister_lib(const tgt_descriptor *descriptor) {
   bool is_exit = registry_is_exiting(descriptor);
   if (is_exit || registry_is_last(descriptor))
     frame_finish_initial_task(); /* exit handlers may have made more tasks */
+  if (!is_exit)
+    wait_for_tasks_of_library(descriptor);
   registry_remove(descriptor);
   routine_forget_all();
 }
