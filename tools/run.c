@@ -4,6 +4,7 @@
 
 #include <argp.h>
 #include <err.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -27,16 +28,23 @@ static const struct setting {
 #undef SETTING
 };
 
-enum { FIRST_SETTING_KEY = 256 };
+enum { REMOTE_KEY = 256, FIRST_SETTING_KEY };
+
+typedef struct request {
+  char **program;
+  bool is_remote;
+} request;
 
 static error_t parse_option(int key, char *argument, struct argp_state *state) {
-  char ***program = state->input;
+  request *asked = state->input;
   size_t setting = (size_t)key - FIRST_SETTING_KEY;
   if (setting < COUNT_OF(settings)) {
     if (setenv(settings[setting].variable, argument ? argument : "1", 1) != 0)
       err(EXIT_CANNOT_RUN, "cannot set %s", settings[setting].variable);
+  } else if (key == REMOTE_KEY) {
+    asked->is_remote = true;
   } else if (key == ARGP_KEY_ARG) {
-    *program = &state->argv[state->next - 1];
+    asked->program = &state->argv[state->next - 1];
     state->next = state->argc;
   } else if (key == ARGP_KEY_NO_ARGS) {
     argp_error(state, "no program to run");
@@ -46,8 +54,25 @@ static error_t parse_option(int key, char *argument, struct argp_state *state) {
   return 0;
 }
 
+/* The word before the program, at the least the command's name, makes room for the supervisor's. */
+static _Noreturn void become_remote_rank(char **program) {
+  path supervisor = sluice_path("lib/sluice/sluice-remote");
+  if (access(supervisor.text, F_OK) != 0)
+    errx(EXIT_CANNOT_RUN, "--remote needs a Sluice that was built with MPI (%s is missing)",
+         supervisor.text);
+  use_library("libsluice-preload-remote.so");
+  program[-1] = supervisor.text;
+  execv(supervisor.text, program - 1);
+  err(EXIT_CANNOT_RUN, "cannot run %s", supervisor.text);
+}
+
 int run_command(int argc, char **argv) {
-  struct argp_option options[COUNT_OF(settings) + 1] = {0};
+  struct argp_option options[COUNT_OF(settings) + 2] = {
+      [COUNT_OF(settings)] = {.name = "remote",
+                              .key = REMOTE_KEY,
+                              .doc =
+                                  "Under mpiexec or srun: rank 0 runs the program, and the other "
+                                  "ranks serve their devices to it"}};
   for (size_t i = 0; i < COUNT_OF(settings); i++)
     options[i] = (struct argp_option){.name = settings[i].option,
                                       .key = FIRST_SETTING_KEY + (int)i,
@@ -63,13 +88,17 @@ int run_command(int argc, char **argv) {
              "Examples:\n"
              "  sluice run -- ./solver input.dat\n"
              "  sluice run --cpu-devices 1 --stats -- ./solver input.dat\n"
-             "  mpiexec -n 4 sluice run --bind-device -- ./solver input.dat",
+             "  mpiexec -n 4 sluice run --bind-device -- ./solver input.dat\n"
+             "  mpiexec -n 4 sluice run --remote -- ./solver input.dat",
   };
-  char **program = NULL;
-  if (argp_parse(&parser, argc, argv, ARGP_IN_ORDER, NULL, (void *)&program) != 0 || !program)
+  request asked = {0};
+  if (argp_parse(&parser, argc, argv, ARGP_IN_ORDER, NULL, &asked) != 0 || !asked.program)
     return EXIT_USAGE;
+  char **program = asked.program;
 
   use_sluice();
+  if (asked.is_remote)
+    become_remote_rank(program);
   execvp(program[0], program);
   err(errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN, "cannot run %s", program[0]);
 }

@@ -1,5 +1,6 @@
 #include "base/job.h"
 
+#include "sluice/remote.h"
 #include "support/heap.h"
 
 #include <ctype.h>
@@ -83,6 +84,8 @@ static bool read_launcher(const struct launcher *launcher, job *found) {
  * that says everything beats an earlier one that does not. */
 job job_read(void) {
   job partial = {.ranks = 1, .local_ranks = 1}, found;
+  if (getenv(SLUICE_REMOTE_VARIABLE)) /* no other rank runs the program */
+    return partial;
   for (size_t i = 0; i < COUNT_OF(launchers); i++) {
     if (!read_launcher(&launchers[i], &found))
       continue;

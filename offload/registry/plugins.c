@@ -3,6 +3,7 @@
 #include "base/placement.h"
 #include "base/settings.h"
 #include "base/thread.h"
+#include "sluice/remote.h"
 #include "support/heap.h"
 
 #include <dlfcn.h>
@@ -30,7 +31,8 @@ static const sluice_host *host_services(void) {
                          .dynamic_shared_bytes = settings.dynamic_shared_bytes,
                          .device_debug = settings.device_debug,
                          .teams_limit = settings.teams_limit,
-                         .threads_limit = settings.threads_limit};
+                         .threads_limit = settings.threads_limit,
+                         .stats = settings.stats};
   return &host;
 }
 
@@ -43,16 +45,27 @@ __attribute__((constructor)) static void find_own_folder(void) {
     *strrchr(own_folder, '/') = '\0';
 }
 
+/* In a remote job each plugin is replaced by the servers' devices of its kind. */
+static const sluice_plugin *table_in(void *file, const struct plugin *plugin, bool is_remote) {
+  void *symbol = dlsym(file, is_remote ? "sluice_remote_plugin" : SLUICE_PLUGIN_SYMBOL);
+  return symbol && is_remote ? ((__typeof__(sluice_remote_plugin) *)symbol)(plugin->name) : symbol;
+}
+
 static sluice_status load(struct plugin *plugin) {
+  bool is_remote = getenv(SLUICE_REMOTE_VARIABLE);
+  if (is_remote && settings.bind_device)
+    return fail(SLUICE_INVALID, "--bind-device (SLUICE_BIND_DEVICE) does not go with --remote, "
+                                "where the program gets every device of the servers");
+  const char *name = is_remote ? "mpi" : plugin->name;
   char path[2 * PATH_MAX];
-  (void)snprintf(path, sizeof path, "%s/plugin-%s.so", own_folder, plugin->name);
+  (void)snprintf(path, sizeof path, "%s/plugin-%s.so", own_folder, name);
   if (access(path, F_OK))
-    return fail(SLUICE_UNSUPPORTED, "this build of Sluice has no %s plugin (%s is missing)",
-                plugin->name, path);
+    return fail(SLUICE_UNSUPPORTED, "this build of Sluice has no %s plugin (%s is missing)", name,
+                path);
   void *file = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-  const sluice_plugin *table = file ? dlsym(file, SLUICE_PLUGIN_SYMBOL) : NULL;
+  const sluice_plugin *table = file ? table_in(file, plugin, is_remote) : NULL;
   if (!table)
-    return fail(SLUICE_FAILED, "cannot load the %s plugin: %s", plugin->name, dlerror());
+    return fail(SLUICE_FAILED, "cannot load the %s plugin: %s", name, dlerror());
   if (table->abi != SLUICE_PLUGIN_ABI)
     return fail(SLUICE_UNSUPPORTED, "%s has plugin ABI version %u, but this Sluice needs %d", path,
                 table->abi, SLUICE_PLUGIN_ABI);

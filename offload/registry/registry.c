@@ -175,6 +175,9 @@ static sluice_status load_images(struct device *device) {
   for (struct library *library = registry_libraries; library; library = library->next) {
     if (library->requirements & TGT_REQUIRES_UNIFIED_SHARED_MEMORY)
       device->unified_memory = true;
+    if (device->unified_memory && device->info.is_remote)
+      return fail(SLUICE_UNSUPPORTED, "the program requires unified_shared_memory, which a remote "
+                                      "device cannot give; run it without --remote");
     sluice_status status;
     struct shortage shortage = {0};
     do

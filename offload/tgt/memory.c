@@ -120,7 +120,8 @@ int omp_target_is_accessible(const void *host, size_t bytes, int number) {
   if (!host || registry_device(number, &device))
     return false;
   return !device || device->info.reaches_host_memory ||
-         allocation_is_pinned(device, (uintptr_t)host, (uintptr_t)host + bytes);
+         (!device->info.is_remote &&
+          allocation_is_pinned(device, (uintptr_t)host, (uintptr_t)host + bytes));
 }
 
 static sluice_status associate(struct device *device, uintptr_t host, char *address, size_t bytes) {

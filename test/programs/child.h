@@ -47,6 +47,8 @@ static inline void spawn_child(struct outcome *outcome, const char *name,
     abort();
   posix_spawn_file_actions_destroy(&actions);
   outcome->status = WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status);
+  if (getenv("TEST_LAUNCHER") && outcome->status > 128) /* as a shell reports a signal */
+    outcome->status = 128 - outcome->status;
   read_and_close(out, outcome->out, sizeof outcome->out);
   read_and_close(err, outcome->err, sizeof outcome->err);
 }

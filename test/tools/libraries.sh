@@ -10,7 +10,7 @@ test_needs_neither_llvm_nor_cxx() {
     expect 0 env LD_LIBRARY_PATH="$BUILD/lib" ldd "$library"
     lacks out "not found"
     lacks out libLLVM
-    lacks out libstdc++
+    [[ $library == */plugin-mpi.so ]] || { lacks out libstdc++ && lacks out libmpi; }
   done
 }
 
@@ -53,7 +53,11 @@ test_exports_nothing_else() {
       ./libomptarget.so.*)
         set -- $(listed_in offload/tgt/exports.def) $(listed_in include/abi/gpu_runtime.def) ;;
       ./sluice/libsluice.so)
-        set -- sluice_libomptarget_entries sluice_print_info sluice_replay sluice_policy_name ;;
+        set -- sluice_libomptarget_entries sluice_print_info sluice_replay sluice_policy_name \
+          sluice_loader_lock_hook sluice_place_in_job sluice_lend_plugin sluice_failure_cause ;;
+      ./libsluice-preload-remote.so)
+        set -- _exit _Exit sluice_guard_farewell MPI_Init{,_thread} mpi_init{,_thread}{,_f08}_ ;;
+      ./sluice/plugin-mpi.so) set -- sluice_remote_plugin ;;
       ./sluice/plugin-*.so) set -- sluice_plugin_table ;;
       *) set -- ;;
     esac

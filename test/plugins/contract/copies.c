@@ -4,6 +4,7 @@
 #include <string.h>
 
 TEST(every_kind_of_memory_is_aligned_and_reaches_kernels) {
+  need_host_memory();
   for (sluice_memory kind = SLUICE_MEMORY_DEVICE; kind <= SLUICE_MEMORY_SHARED; kind++) {
     uint64_t *cell;
     assert_ok(plugin->allocate(rig[1].device, kind, sizeof *cell, (void **)&cell));

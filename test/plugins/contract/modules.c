@@ -55,6 +55,7 @@ TEST(each_device_has_its_own_number_and_variables) {
 }
 
 TEST(constructors_run_by_priority_and_destructors_at_unload) {
+  need_host_memory();
   sluice_stream *stream = rig[0].streams[0];
   assert_int_equal(fetch(stream, variable_on(&rig[0], "history")), 12);
   assert_int_equal(fetch(stream, variable_on(&rig[0], "birthplace")), FIRST_DEVICE_NUMBER);

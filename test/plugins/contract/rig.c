@@ -2,6 +2,7 @@
 
 #include "common/elf_file.h"
 #include "program_file.h"
+#include "sluice/remote.h"
 
 #include <dlfcn.h>
 #include <err.h>
@@ -49,9 +50,11 @@ void rig_load(const char *plugin_path, const char *program_path, const char *mod
   load_image(program_path);
   void *library = NULL;
   if ((model_path && !(model = dlopen(model_path, RTLD_NOW))) ||
-      !(library = dlopen(plugin_path, RTLD_NOW)) ||
-      !(plugin = dlsym(library, SLUICE_PLUGIN_SYMBOL)))
+      !(library = dlopen(plugin_path, RTLD_NOW)))
     errx(1, "%s", dlerror());
+  __typeof__(sluice_remote_plugin) *remote = dlsym(library, "sluice_remote_plugin");
+  if (!(plugin = remote ? remote("cpu") : dlsym(library, SLUICE_PLUGIN_SYMBOL)))
+    errx(1, "%s has no plugin table", plugin_path);
   int count = 0;
   if (plugin->abi != SLUICE_PLUGIN_ABI || plugin->open(&test_host, &count) != SLUICE_OK)
     errx(1, "cannot open the plugin: %s", last_failure());
@@ -61,6 +64,15 @@ void rig_load(const char *plugin_path, const char *program_path, const char *mod
 
 bool plugin_is(const char *name) {
   return strcmp(plugin->name, name) == 0;
+}
+
+void need_host_memory(void) {
+  sluice_device_info info;
+  assert_ok(plugin->describe(0, &info));
+  if (info.is_remote) {
+    print_message("a remote kernel cannot reach the host's memory\n");
+    skip();
+  }
 }
 
 void *model_function(const char *name) {
@@ -194,6 +206,7 @@ void poll_until(sluice_stream *stream, uint64_t position) {
 }
 
 uint64_t hold(const rig_device *device, sluice_stream *stream) {
+  need_host_memory();
   return LAUNCH(device, stream, AWAIT_FLAG, word(flag));
 }
 

@@ -39,6 +39,9 @@ int rig_tear_down(void **state);
 
 bool plugin_is(const char *name);
 
+/* Skips the test unless kernels can use `pinned`. */
+void need_host_memory(void);
+
 /* Skips the test unless there is a model. */
 void *model_function(const char *name);
 uint64_t counted(const char *event);

@@ -34,6 +34,7 @@ TEST(a_wait_holds_back_what_follows) {
 }
 
 TEST(a_marked_position_does_not_wait_for_later_work) {
+  need_host_memory();
   for (int i = 0; i < 3; i++) {
     sluice_stream *stream = rig[0].streams[i];
     uint64_t position = LAUNCH(&rig[0], stream, APPEND, word(&pinned[i]), 4);
@@ -49,6 +50,7 @@ TEST(a_marked_position_does_not_wait_for_later_work) {
 }
 
 TEST(one_poll_finds_every_finished_mark) {
+  need_host_memory();
   enum { MARKS = 100, FINISHED = 71 };
   sluice_stream *stream = rig[0].streams[0];
   for (int i = 1; i <= MARKS; i++) {
@@ -103,6 +105,7 @@ typedef struct token {
 
 /* Each kernel folds one cell into another, after the last kernel that touched either. */
 TEST(random_graphs_give_the_serial_result) {
+  need_host_memory();
   enum { USED = 12, STEPS = 2000 };
   const char *text = getenv("MODEL_SEED");
   unsigned seed = text ? strtoul(text, NULL, 10) : 0;
@@ -184,6 +187,7 @@ static void *take_turns(void *first) {
 }
 
 TEST(threads_take_turns_while_others_ask) {
+  need_host_memory();
   pthread_t threads[TAKERS];
   for (uintptr_t i = 0; i < TAKERS; i++)
     pthread_create(&threads[i], NULL, take_turns, (void *)(i + 1));

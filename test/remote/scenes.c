@@ -1,0 +1,189 @@
+/* Programs for job.sh and faults.sh, which judge their output and status. */
+#include "../programs/steps.h"
+
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+enum { LINKS = 20000, HOPS = 300, WORDS = 16 << 10 };
+
+CHILD(print) {
+  puts("from the program");
+  fflush(stdout);
+  for (int device = 0; device < omp_get_num_devices(); device++) {
+#pragma omp target device(device)
+    printf("from device %d\n", omp_get_device_num());
+  }
+}
+
+static void run_chain(unsigned *value) {
+  for (unsigned key = 1; key <= LINKS; key++)
+    device_step(value, key, SHORT);
+#pragma omp taskwait
+}
+
+CHILD(chain) {
+  unsigned value = 0;
+#pragma omp target data map(value)
+  run_chain(&value);
+  CHECK_EQ(value, after_steps(LINKS));
+}
+
+CHILD(copying_chain) {
+  unsigned value = 0;
+  run_chain(&value);
+  CHECK_EQ(value, after_steps(LINKS));
+}
+
+/* A buffer goes round the devices, and each makes one step with it. */
+CHILD(relay) {
+  const int devices = omp_get_num_devices(), host = omp_get_initial_device();
+  unsigned *on[devices], value = 0;
+  omp_depend_t after_the_last;
+#pragma omp depobj(after_the_last) depend(inout : value)
+  for (int device = 0; device < devices; device++)
+    on[device] = omp_target_alloc(WORDS * sizeof value, device);
+  CHECK(!omp_target_memcpy(on[0], &value, sizeof value, 0, 0, 0, host));
+  for (int hop = 1; hop <= HOPS; hop++) {
+    int from = (hop - 1) % devices, to = hop % devices;
+    unsigned *here = on[to];
+    omp_target_memcpy_async(here, on[from], WORDS * sizeof value, 0, 0, to, from, 1,
+                            &after_the_last);
+#pragma omp target device(to) is_device_ptr(here) nowait depend(inout : value)
+    slow_step(here, hop, hop == 1 ? 20 * SLOW : SHORT);
+  }
+#pragma omp taskwait
+  CHECK(!omp_target_memcpy(&value, on[HOPS % devices], sizeof value, 0, 0, host, HOPS % devices));
+  CHECK_EQ(value, after_steps(HOPS));
+}
+
+static long server_cpu_microseconds(void) {
+  struct timespec used;
+#pragma omp target map(from : used)
+  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
+  return used.tv_sec * 1000000 + used.tv_nsec / 1000;
+}
+
+static long own_cpu_microseconds(void) {
+  return clock() / (CLOCKS_PER_SEC / 1000000);
+}
+
+/* A rank that spun would use a processor, or its share of one, for the whole span. */
+CHILD(rest) {
+  enum { SPAN = 500000 };
+  long server = server_cpu_microseconds(), own = own_cpu_microseconds();
+  sleep_microseconds(SPAN);
+#pragma omp target
+  usleep(SPAN);
+  CHECK(own_cpu_microseconds() - own < SPAN / 5);
+  CHECK(server_cpu_microseconds() - server < SPAN / 5);
+}
+
+static void leave_work_pending(void) {
+  static unsigned value;
+  CHECK(regions_run_on_a_device());
+  device_step(&value, 1, 20 * SLOW);
+}
+
+static int status_asked(void) {
+  return (int)number_from_environment("STATUS", 0);
+}
+
+CHILD(end_by_exit) {
+  leave_work_pending();
+  exit(status_asked());
+}
+
+CHILD(end_by_quick_exit) {
+  leave_work_pending();
+  quick_exit(status_asked());
+}
+
+CHILD(end_at_once) {
+  leave_work_pending();
+  _exit(status_asked());
+}
+
+static void *exit_soon(void *unused) {
+  sleep_microseconds(20000);
+  exit(status_asked());
+  return unused;
+}
+
+/* The C library flushes its streams last of all, when the servers have gone. */
+static ssize_t write_slowly(void *cookie, const char *bytes, size_t count) {
+  (void)cookie, (void)bytes;
+  sleep_microseconds(100000);
+  return (ssize_t)count;
+}
+
+CHILD(end_beside_a_busy_thread) {
+  CHECK(regions_run_on_a_device());
+  fputc('x', fopencookie(NULL, "w", (cookie_io_functions_t){.write = write_slowly}));
+  pthread_t thread;
+  CHECK(!pthread_create(&thread, NULL, exit_soon, NULL));
+  while (regions_run_on_a_device()) {
+  }
+}
+
+CHILD(end_after_counting_devices) {
+  CHECK(omp_get_num_devices() > 0);
+  exit(status_asked());
+}
+
+CHILD(end_by_abort) {
+  leave_work_pending();
+  abort();
+}
+
+CHILD(end_by_exec) {
+  leave_work_pending();
+  execlp("true", "true", NULL);
+}
+
+static int status_of_fork(void (*body)(void)) {
+  int status = -1;
+  pid_t child = fork();
+  if (child == 0) {
+    body();
+    exit(0);
+  }
+  waitpid(child, &status, 0);
+  return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+}
+
+static void do_nothing(void) {}
+
+static void offload(void) {
+  CHECK(regions_run_on_a_device());
+}
+
+CHILD(forks) {
+  leave_work_pending();
+  CHECK_EQ(status_of_fork(do_nothing), 0);
+  CHECK_EQ(status_of_fork(end_at_once), 1);
+#pragma omp taskwait
+  CHECK_EQ(status_of_fork(offload), 1);
+  offload();
+}
+
+static int last_device(void) {
+  return omp_get_num_devices() - 1;
+}
+
+/* Nobody waits for this kernel, and nothing more is sent. */
+CHILD(server_is_killed) {
+#pragma omp target device(last_device()) nowait
+  raise(SIGKILL);
+  pause();
+}
+
+CHILD(kernel_exits) {
+#pragma omp target device(last_device())
+  exit(0);
+}
+
+CHILD(kernel_reads_a_host_address) {
+  int unmapped = 1, *address = &unmapped;
+#pragma omp target device(last_device()) is_device_ptr(address)
+  ++*address;
+}
