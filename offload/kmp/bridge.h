@@ -36,6 +36,13 @@ void vigil_sit_out(int32_t gtid, struct frame *frame, struct vigil *vigil);
 int32_t bridge_to_host(const kmp_ident *where, int32_t gtid, struct frame *frame, kmp_task *task,
                        depgraph_dependences dependences);
 
+static inline bool bridge_names_mutex(depgraph_dependences dependences) {
+  for (size_t i = 0; i < dependences.count; i++)
+    if (dependences.items[i].kind == DEPGRAPH_MUTEXINOUTSET)
+      return true;
+  return false;
+}
+
 void bridge_note_host_task(struct frame *frame, depgraph_dependences dependences);
 /* Adds an operation to the frame's scope, behind its host predecessors if it may have any. */
 void bridge_to_device(int32_t gtid, struct frame *frame, const operation *op,

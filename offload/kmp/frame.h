@@ -47,8 +47,9 @@ struct frame {
   bool is_serialized_region : 1;
   bool is_target_task : 1; /* one that the front could not defer */
   bool is_detached : 1;
-  bool is_counted : 1; /* see host_task.c */
-  bool is_tracked : 1; /* and so are all its descendants; see lineage.h */
+  bool is_counted : 1;  /* see host_task.c */
+  bool is_tracked : 1;  /* and so are all its descendants; see lineage.h */
+  bool has_mutexes : 1; /* see host_task.c */
 };
 
 extern _Thread_local struct frame *running_frame;

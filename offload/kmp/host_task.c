@@ -33,7 +33,17 @@ static void leave_children(int32_t gtid, struct frame *frame) {
   frame->scope = NULL;
 }
 
+/* libomp frees the locks of an explicit task's mutexinoutset children when that task ends. So those
+ * children also read an address of their parent's, which waits for them. */
+static depgraph_dependence use_of_mutexes(const struct frame *parent, enum depgraph_kind kind) {
+  return (depgraph_dependence){.address = (uintptr_t)parent, .kind = kind};
+}
+
 static void end_host_task(int32_t gtid, struct frame *frame) {
+  if (frame->has_mutexes) {
+    depgraph_dependence last = use_of_mutexes(frame, DEPGRAPH_INOUT);
+    wait_for_host_predecessors(&nowhere, gtid, frame, (depgraph_dependences){&last, 1});
+  }
   if (frame->scope || frame->has_detached)
     leave_children(gtid, frame);
   if (!frame->is_tracked && lineage_is_held(&frame->lineage))
@@ -172,18 +182,24 @@ static int32_t submit_dependent(const kmp_ident *where, int32_t gtid, struct fra
                              (depgraph_dependence *)dependences.items, 0, NULL);
 }
 
+static int32_t submit_with_one_more(const kmp_ident *where, int32_t gtid, struct frame *parent,
+                                    kmp_task *task, depgraph_dependences dependences,
+                                    depgraph_dependence added) {
+  depgraph_dependence list[dependences.count + 1];
+  memcpy(list, dependences.items, dependences.count * sizeof *list);
+  list[dependences.count] = added;
+  return submit_dependent(where, gtid, parent, task,
+                          (depgraph_dependences){list, dependences.count + 1});
+}
+
 /* An outside thread takes a detached task off its parent's count before a team of one has released
  * the task's dependences. A successor made in between would be held back without being counted. So
  * the task gets an empty successor at once, which keeps the count above 0 until then. */
 static int32_t submit_with_successor(const kmp_ident *where, int32_t gtid, struct frame *parent,
                                      kmp_task *task, depgraph_dependences dependences) {
   kmp_task *successor = bridge_task(gtid, KMP_TASK_TIED, sizeof *successor, NULL);
-  depgraph_dependence list[dependences.count + 1];
-  memcpy(list, dependences.items, dependences.count * sizeof *list);
   depgraph_dependence link = {.address = (uintptr_t)successor, .kind = DEPGRAPH_INOUT};
-  list[dependences.count] = link;
-  int32_t result = submit_dependent(where, gtid, parent, task,
-                                    (depgraph_dependences){list, dependences.count + 1});
+  int32_t result = submit_with_one_more(where, gtid, parent, task, dependences, link);
   llvm.task_with_deps(&nowhere, gtid, successor, 1, &link, 0, NULL);
   return result;
 }

@@ -165,10 +165,7 @@ static void submit_as_host_task(const struct deferral *deferral, const operation
 /* Across a bridge, members of a mutexinoutset run in the order of their creation. That could
  * deadlock if an earlier one waits for an event that a later one leads to. */
 static bool needs_libomp_mutex(const struct deferral *deferral) {
-  for (size_t i = 0; deferral->frame->has_detached && i < deferral->dependences.count; i++)
-    if (deferral->dependences.items[i].kind == DEPGRAPH_MUTEXINOUTSET)
-      return true;
-  return false;
+  return deferral->frame->has_detached && bridge_names_mutex(deferral->dependences);
 }
 
 /* The creator could be the one that fulfils a predecessor's event. */

@@ -231,6 +231,8 @@ static void before_reduction(int32_t gtid) {
 
 int32_t front_reduce(const kmp_ident *where, int32_t gtid, int32_t count, size_t bytes, void *data,
                      void *combine, void *name) {
+  if (running_frame && running_frame->alone)
+    before_barrier(gtid); /* the reduction ends in one */
   before_reduction(gtid);
   return llvm.reduce(where, gtid, count, bytes, data, combine, name);
 }

@@ -240,13 +240,6 @@ void issue_forget_reductions(void) {
   last_reduction = (token){0};
 }
 
-sluice_status issue_await_reduction(void) {
-  lock(&reduction_lock);
-  token last = last_reduction;
-  unlock(&reduction_lock);
-  return issue_await(last);
-}
-
 static sluice_status issue(const token_set *predecessors, issued *result) {
   schedule *scheduled = &in_use->schedule;
   return (scheduled->plan.operation->joins_reduction ? join_reduction : reserve_and_submit)(

@@ -233,6 +233,49 @@ CONTEXT_CASE(task_waits_while_a_detached_sibling_completes) {
   CHECK_EQ(value, after_steps(1));
 }
 
+/* The gate gives the team a queue, which libomp brings back after the region and does not expect.
+ */
+PACED_CASE(loop_with_a_reduction_in_a_team_of_one_that_has_had_a_gate) {
+  static int total;
+  unsigned value = 0;
+  total = 0;
+  device_step(&value, 1, delay);
+  host_step(&value, 2, SHORT);
+#pragma omp barrier
+#pragma omp parallel num_threads(2)
+  linger(SHORT);
+#pragma omp for reduction(+ : total)
+  for (int i = 0; i < 5; i++)
+    total++;
+  CHECK(value == after_steps(2) && total == 5);
+}
+
+/* libomp frees the mutex with the parent, and the program then reuses its memory. */
+CONTEXT_CASE(parent_ends_before_its_mutually_exclusive_children) {
+  enum { BLOCKS = 64, GRAIN = 8 };
+  unsigned sum = 0;
+  volatile char *blocks[BLOCKS];
+#pragma omp taskgroup
+  {
+#pragma omp task if (0) shared(sum)
+    {
+      device_step(&sum, 1, delay);
+      for (int i = 0; i < 4; i++) {
+#pragma omp task shared(sum) depend(mutexinoutset : sum)
+        slow_add(&sum, 10, delay);
+      }
+    }
+    for (int i = 0; i < BLOCKS; i++) {
+      blocks[i] = malloc(GRAIN * (i + 1));
+      for (int byte = 0; blocks[i] && byte < GRAIN * (i + 1); byte++)
+        blocks[i][byte] = (char)byte;
+    }
+  }
+  for (int i = 0; i < BLOCKS; i++)
+    free((void *)blocks[i]);
+  CHECK_EQ(sum, 41);
+}
+
 /* What libomp does not discard under cancellation: a detached task's event, and a target task that
  * the runtime has accepted. */
 struct orphan {
