@@ -218,7 +218,11 @@ int32_t front_task_with_deps(const kmp_ident *where, int32_t gtid, kmp_task *tas
     return llvm.task_with_deps(where, gtid, task, count, list, unaliased_count, unaliased);
   if (parent->alone && host_task_frame(task) && host_task_frame(task)->is_detached)
     return submit_with_successor(where, gtid, parent, task, dependences);
-  int32_t result = submit_dependent(where, gtid, parent, task, dependences);
+  bool uses_mutex = parent->is_explicit && !parent->alone && bridge_names_mutex(dependences);
+  parent->has_mutexes |= uses_mutex;
+  int32_t result = uses_mutex ? submit_with_one_more(where, gtid, parent, task, dependences,
+                                                     use_of_mutexes(parent, DEPGRAPH_IN))
+                              : submit_dependent(where, gtid, parent, task, dependences);
   if (scope_count(parent->scope)) /* its gate may have been one node more */
     wait_if_far_ahead(gtid, parent);
   return result;
