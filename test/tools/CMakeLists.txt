@@ -37,3 +37,18 @@ foreach(flavour sm90 gfx90a)
     add_script_test(gpu-kit/${flavour} kit.sh FLAVOUR=${flavour})
   endif()
 endforeach()
+
+find_program(PYTHON python3 HINTS /usr/bin)
+set(programs "${PROJECT_BINARY_DIR}/test/programs")
+set(cpu22_driver "")
+set(sm90_driver "${PROJECT_BINARY_DIR}/test/models/cuda")
+set(gfx90a_driver "${PROJECT_BINARY_DIR}/test/models/hsa")
+foreach(flavour cpu22 sm90 gfx90a)
+  if(NOT PYTHON)
+    sluice_skip_test(tools/python/${flavour} "python3 is missing")
+  elseif(flavour IN_LIST SLUICE_FLAVOURS)
+    add_script_test(python/${flavour} python.sh "PYTHON=${PYTHON}" "PROGRAMS=${programs}/${flavour}"
+      "DRIVER=${${flavour}_driver}"
+      "MODEL_TWIN=${programs}/cpu19/libfirst.so:${programs}/cpu19/libsecond.so")
+  endif()
+endforeach()
