@@ -85,7 +85,7 @@ static sluice_status advance_flow(job_stream *s, const copy_record *copy, bool *
     int peer = pulls ? (int)copy->from_rank : 0;
     s->current =
         (transfer){s->device, .data = {(char *)(sends ? copy->from : copy->to), copy->bytes, peer,
-                                       TAG_FIRST_STREAM + s->number, sends}};
+                                       TAG_FIRST_STREAM + s->number, .sends = sends}};
     s->is_flowing = true;
     s->flow_start_ns = clock_now_ns();
     if (pulls) {
