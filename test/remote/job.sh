@@ -24,7 +24,7 @@ test_a_program_that_never_offloads_has_the_jobs_status() {
 
 test_every_way_to_end_releases_the_servers() {
   local way
-  for way in by_exit by_quick_exit at_once beside_a_busy_thread after_counting_devices; do
+  for way in by_exit by_quick_exit at_once beside_a_waiting_thread after_counting_devices; do
     expect 0 remote 3 "$SCENES" "end_$way"
     is err ''
   done

@@ -105,24 +105,23 @@ CHILD(end_at_once) {
 
 static void *exit_soon(void *unused) {
   sleep_microseconds(20000);
-  exit(status_asked());
+  quick_exit(status_asked());
   return unused;
 }
 
-/* The C library flushes its streams last of all, when the servers have gone. */
-static ssize_t write_slowly(void *cookie, const char *bytes, size_t count) {
-  (void)cookie, (void)bytes;
+static void dawdle(void) {
   sleep_microseconds(100000);
-  return (ssize_t)count;
 }
 
-CHILD(end_beside_a_busy_thread) {
+/* The handler runs when the servers have gone, while the main thread still waits for one. */
+CHILD(end_beside_a_waiting_thread) {
+  CHECK(!at_quick_exit(dawdle));
   CHECK(regions_run_on_a_device());
-  fputc('x', fopencookie(NULL, "w", (cookie_io_functions_t){.write = write_slowly}));
   pthread_t thread;
   CHECK(!pthread_create(&thread, NULL, exit_soon, NULL));
-  while (regions_run_on_a_device()) {
-  }
+#pragma omp target
+  for (;;)
+    usleep(1000);
 }
 
 CHILD(end_after_counting_devices) {
