@@ -129,6 +129,7 @@ static int32_t release_held(int32_t gtid, kmp_task *task) {
   const struct probe *probe = (struct probe *)task;
   bool was_waiting = !probe->alone && (seat_place() & WAITING);
   uintptr_t wait = was_waiting ? seat_leave_for(seat_place() & ~WAITING) : 0;
+  SERVING_OTHER("the end of a task", NULL);
   scope_release(probe->held);
   if (was_waiting)
     seat_move(gtid, wait);
