@@ -4,6 +4,7 @@
 #include "explore.h"
 #include "observe/observe.h"
 #include "sched/failure.h"
+#include "sched/holds.h"
 #include "sched/steering.h"
 
 struct settings settings;
@@ -24,6 +25,10 @@ bool thread_is_ours(void) {
 
 void thread_at_exit(void (*release)(void)) {
   (void)release;
+}
+
+void holds_adjust(int change) {
+  (void)change;
 }
 
 phrase phrase_of(const char *format, ...) {
