@@ -1,2 +1,2 @@
-add_library(depgraph STATIC graph.c addresses.c)
-target_include_directories(depgraph INTERFACE "${PROJECT_SOURCE_DIR}")
+add_library(sluice-depgraph STATIC graph.c addresses.c)
+target_include_directories(sluice-depgraph INTERFACE "${PROJECT_SOURCE_DIR}")

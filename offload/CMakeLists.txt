@@ -25,4 +25,4 @@ sluice_add_library(sluice-runtime lib/sluice libsluice.so "$ORIGIN/.." ${sources
 target_compile_options(sluice-runtime PRIVATE -ftls-model=initial-exec -fno-plt)
 target_link_options(sluice-runtime PRIVATE -static-libgcc)
 target_link_libraries(sluice-runtime PRIVATE
-  depgraph sluice-omp "${HWLOC_LIBRARY}" Threads::Threads ${CMAKE_DL_LIBS})
+  sluice-depgraph sluice-omp "${HWLOC_LIBRARY}" Threads::Threads ${CMAKE_DL_LIBS})

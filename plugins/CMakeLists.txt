@@ -1,9 +1,9 @@
 # A plugin is lib/sluice/plugin-NAME.so.
 function(sluice_add_plugin name)
-  add_library(plugin-${name} MODULE ${ARGN})
-  set_target_properties(plugin-${name} PROPERTIES PREFIX "")
-  sluice_ship(plugin-${name} lib/sluice)
-  target_link_libraries(plugin-${name} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+  add_library(sluice-plugin-${name} MODULE ${ARGN})
+  set_target_properties(sluice-plugin-${name} PROPERTIES PREFIX "" OUTPUT_NAME plugin-${name})
+  sluice_ship(sluice-plugin-${name} lib/sluice)
+  target_link_libraries(sluice-plugin-${name} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 endfunction()
 
 add_subdirectory(common)

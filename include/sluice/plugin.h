@@ -98,7 +98,7 @@ typedef struct sluice_interval {
 } sluice_interval;
 
 /* An ELF file in memory, valid until the module made from it is unloaded. The runtime has checked
- * only that it holds a 64-bit ELF header with the plugin's machine number. */
+ * only that it holds a 64-bit ELF header, and for Sluice's own plugins its machine number. */
 typedef struct sluice_image {
   const void *bytes;
   size_t size;

@@ -2,9 +2,11 @@
 
 #include "base/report.h"
 #include "base/settings.h"
+#include "sluice/remote.h"
 
 #include <dlfcn.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 
 static sluice_status check_members(const sluice_plugin *table) {
@@ -37,6 +39,9 @@ static sluice_status check_members(const sluice_plugin *table) {
 }
 
 static sluice_status load(struct plugin *plugin, const char *given) {
+  if (getenv(SLUICE_REMOTE_VARIABLE))
+    return fail(SLUICE_INVALID,
+                "it does not go with --remote, whose servers have only Sluice's own");
   char path[PATH_MAX + 2];
   (void)snprintf(path, sizeof path, "%s%s", strchr(given, '/') ? "" : "./", given);
   void *file = dlopen(path, RTLD_NOW | RTLD_LOCAL);

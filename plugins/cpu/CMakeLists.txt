@@ -3,7 +3,7 @@ sluice_add_plugin(cpu
   plugin.c memory.c stream.c queue.c crew.c spinners.c image.c module.c kernel.c
   # The OpenMP runtime that its kernels see
   imports.c teams.c parallel.c loops.c sync.c queries.c gpu_runtime.c libomp.c)
-target_link_libraries(plugin-cpu PRIVATE plugin-common)
-target_compile_options(plugin-cpu PRIVATE -fno-plt)
+target_link_libraries(sluice-plugin-cpu PRIVATE sluice-plugin-common)
+target_compile_options(sluice-plugin-cpu PRIVATE -fno-plt)
 # libomp keeps the address of one of its functions.
-target_link_options(plugin-cpu PRIVATE LINKER:-z,nodelete)
+target_link_options(sluice-plugin-cpu PRIVATE LINKER:-z,nodelete)

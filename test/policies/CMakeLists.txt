@@ -24,7 +24,7 @@ endfunction()
 
 function(build_scenarios flavour)
   sluice_add_openmp_program(scenarios FLAVOUR ${flavour} SOURCES scenarios.c
-    OPTIONS -gline-tables-only)
+    DEPENDS ../programs/linger.h OPTIONS -gline-tables-only)
 endfunction()
 
 if(cpu22 IN_LIST SLUICE_FLAVOURS)

@@ -1,5 +1,7 @@
 /* Small task graphs whose schedules the scripts of this folder examine: scenarios NAME [COUNT].
  * A comment @NAME lets them find a line. */
+#include "../programs/linger.h"
+
 #include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,17 +14,6 @@ enum { SLOW = 1000000, LARGE = 1 << 18, MOST = 64 };
 
 static int cells[MOST], large[LARGE];
 static long count = 12;
-
-#pragma omp begin declare target
-__attribute__((noinline)) static void linger(int delay) {
-  unsigned state = 1;
-#pragma nounroll
-  for (int i = 0; i < delay; i++)
-    state = (state ^ (state >> 13)) * 2654435761U;
-  if (state == 0)
-    __builtin_trap();
-}
-#pragma omp end declare target
 
 static void increment(int cell, int delay) {
 #pragma omp target map(cells) nowait depend(inout : cells[cell]) /* @increment */

@@ -6,6 +6,7 @@
 #define TEST_PROGRAMS_STEPS_H
 
 #include "harness.h"
+#include "linger.h"
 
 #include <pthread.h>
 #include <time.h>
@@ -20,17 +21,6 @@ enum { SHORT = 0, SLOW = 250000 };
 #pragma omp begin declare target
 static inline unsigned step(unsigned value, unsigned key) {
   return value * 31 + key;
-}
-
-/* The state never becomes zero. A volatile sink would not do: in device code clang removes one that
- * is local, and the loop with it. */
-__attribute__((noinline, unused)) static void linger(int delay) {
-  unsigned state = 1;
-#pragma nounroll
-  for (int i = 0; i < delay; i++)
-    state = (state ^ (state >> 13)) * 2654435761U;
-  if (state == 0)
-    __builtin_trap();
 }
 
 static inline void slow_step(unsigned *value, unsigned key, int delay) {

@@ -1,6 +1,6 @@
 # Remote devices: whole jobs on this machine, over shared memory and loopback.
 find_package(MPI COMPONENTS C QUIET)
-if(NOT TARGET plugin-mpi OR NOT MPIEXEC_EXECUTABLE OR NOT cpu19 IN_LIST SLUICE_FLAVOURS)
+if(NOT TARGET sluice-plugin-mpi OR NOT MPIEXEC_EXECUTABLE OR NOT cpu19 IN_LIST SLUICE_FLAVOURS)
   sluice_skip_test(remote "needs MPI and the cpu19 flavour")
   return()
 endif()
@@ -55,7 +55,7 @@ foreach(ranks 2 4)
   add_remote_test(${ranks}/data COMMAND "${run_remote}" "${here}/${cpu}/data"
     ENVIRONMENT ${with_${ranks}_ranks})
   add_remote_test(${ranks}/contract COMMAND "${run_remote}" $<TARGET_FILE:plugin-contract>
-    $<TARGET_FILE:plugin-mpi> "${PROJECT_BINARY_DIR}/test/plugins/contract/${cpu}/kernels"
+    $<TARGET_FILE:sluice-plugin-mpi> "${PROJECT_BINARY_DIR}/test/plugins/contract/${cpu}/kernels"
     ENVIRONMENT ${with_${ranks}_ranks})
 endforeach()
 add_remote_test(2/data/round-robin COMMAND "${run_remote}" "${here}/${cpu}/data"
@@ -82,7 +82,7 @@ if(NOT cpu STREQUAL cpu19)
 endif()
 
 add_executable(remote-impostor impostor.c)
-target_link_libraries(remote-impostor PRIVATE mpi-wire)
+target_link_libraries(remote-impostor PRIVATE sluice-mpi-wire)
 foreach(script job faults)
   add_remote_test(${script} COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/${script}.sh"
     ENVIRONMENT "SCENES=${here}/${cpu}/scenes" "IMPOSTOR=${here}/remote-impostor"

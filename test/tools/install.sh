@@ -21,10 +21,20 @@ is_complete() {
   done
 }
 
+on_two_ranks() { "$SOURCE/test/remote/local-mpiexec" -n 2 "$@"; }
+
 runs_programs() {
   build_probe -Wl,-rpath,"$LLVM"
   expect 0 "$1/bin/sluice" run -- ./probe
   ran_on_sluice "$1/lib/sluice"
+  [[ -e $BUILD/lib/sluice/plugin-mpi.so ]] || return 0
+  cp "$BUILD/lib/sluice/libomp-llvm.so" libomp.so
+  local libomp
+  for libomp in "" "$PWD/libomp.so"; do
+    SLUICE_LIBOMP=$libomp expect 0 on_two_ranks "$1/bin/sluice" run --remote -- ./probe
+    has out "$(realpath "$1")/lib/sluice/lib/sluice/plugin-mpi.so"
+    has out "$libomp"
+  done
 }
 
 test_moved_prefix() {

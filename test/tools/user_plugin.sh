@@ -43,6 +43,7 @@ test_a_bad_one_ends_the_program() {
   refused "lacks 'sync'"
   build_plugin "s/\*device_count = DEVICES/*device_count = 0/"
   refused "no device"
+  SLUICE_REMOTE_TICKET=any refused "does not go with --remote"
 }
 
 run_tests

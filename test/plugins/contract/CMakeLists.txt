@@ -5,7 +5,8 @@ target_link_libraries(plugin-contract PRIVATE plugin-test-host model-common)
 function(add_contract_test name plugin flavour)
   cmake_parse_arguments(arg "" MODEL ENVIRONMENT ${ARGN})
   get_property(version GLOBAL PROPERTY SLUICE_FLAVOUR_${flavour}_VERSION)
-  add_test(NAME plugins/contract/${name} COMMAND plugin-contract $<TARGET_FILE:plugin-${plugin}>
+  add_test(NAME plugins/contract/${name} COMMAND plugin-contract
+    $<TARGET_FILE:sluice-plugin-${plugin}>
     "${CMAKE_CURRENT_BINARY_DIR}/${flavour}/kernels" ${arg_MODEL})
   set_tests_properties(plugins/contract/${name} PROPERTIES LABELS plugins TIMEOUT 120
     ENVIRONMENT "LD_LIBRARY_PATH=${LLVM_${version}_LIB_DIR};${arg_ENVIRONMENT}")

@@ -5,10 +5,10 @@ target_link_options(cpu-test-sticky-image PRIVATE -Wl,-z,nodelete)
 add_executable(test-cpu-plugin test_cpu.c)
 target_link_libraries(test-cpu-plugin PRIVATE plugin-test-host ${CMAKE_DL_LIBS})
 target_compile_definitions(test-cpu-plugin PRIVATE
-  PLUGIN_FILE="$<TARGET_FILE:plugin-cpu>"
+  PLUGIN_FILE="$<TARGET_FILE:sluice-plugin-cpu>"
   IMAGE_FILE="$<TARGET_FILE:cpu-test-image>"
   STICKY_IMAGE_FILE="$<TARGET_FILE:cpu-test-sticky-image>")
-add_dependencies(test-cpu-plugin plugin-cpu cpu-test-image cpu-test-sticky-image)
+add_dependencies(test-cpu-plugin sluice-plugin-cpu cpu-test-image cpu-test-sticky-image)
 add_test(NAME plugins/cpu/threads COMMAND test-cpu-plugin)
 set_tests_properties(plugins/cpu/threads PROPERTIES LABELS plugins)
 

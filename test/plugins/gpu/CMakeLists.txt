@@ -1,5 +1,5 @@
 add_executable(plugin-images images.c)
-target_link_libraries(plugin-images PRIVATE plugin-test-host plugin-common)
+target_link_libraries(plugin-images PRIVATE plugin-test-host sluice-plugin-common)
 add_test(NAME plugins/images COMMAND plugin-images)
 set_tests_properties(plugins/images PROPERTIES LABELS plugins TIMEOUT 60)
 

@@ -5,7 +5,7 @@ include(CTest)
 
 if(SLUICE_URL)
   # Names and choices of its own, which Sluice must neither clash with nor change.
-  foreach(name omp bench)
+  foreach(name omp depgraph plugin-cpu plugin-common bench)
     add_custom_target(${name})
   endforeach()
   set(CMAKE_DEBUG_POSTFIX d)
