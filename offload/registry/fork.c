@@ -26,13 +26,16 @@ static void before_fork(void) {
   }
 }
 
-static void in_parent(void) {
-  if (!holds_registry)
-    return;
-  for (int number = 0; number < devices_count(); number++)
+static void unlock_devices(void) {
+  for (int number = 0; holds_registry && number < devices_count(); number++)
     if (holds_device[number])
       unlock(&numbered_devices[number]->lock);
-  unlock(&registry_lock);
+}
+
+static void in_parent(void) {
+  unlock_devices();
+  if (holds_registry)
+    unlock(&registry_lock);
 }
 
 /* Mappings still have tokens of these streams. Clearing them would copy their pages. */
@@ -63,7 +66,9 @@ static const char *inherit(struct device *device, bool is_whole) {
   return NULL;
 }
 
+/* A recursive lock knows its owner by a thread number, which has changed. */
 static void in_child(void) {
+  unlock_devices();
   registry_lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
   fork_tore_registry |= !holds_registry;
   bool allocations_are_whole = allocation_reset_lock();

@@ -40,6 +40,7 @@ set(missing_kernel_options -Xarch_device -DDEVICE_PASS)
 set(mapping_objects_options -Wno-openmp-mapping)
 set(shared_libraries_libraries libfirst.so libsecond.so)
 set(leftovers_libraries libfirst.so libsecond.so)
+set(exits_runs_once ON)
 set(leftovers_runs_once ON)
 set(memory_bounds_runs_once ON)
 set(split_transfers_options -Xclang -mllvm -Xclang -openmp-hide-memory-transfer-latency

@@ -23,7 +23,9 @@ static inline struct library open_library(const char *path, const char *function
     path = expanded;
   }
   struct library library = {dlopen(path, RTLD_NOW), NULL};
-  if (!library.handle || !(library.function = dlsym(library.handle, function))) {
+  if (library.handle)
+    library.function = (void (*)(unsigned *))dlsym(library.handle, function);
+  if (!library.function) {
     printf("%s\n", dlerror());
     exit(2);
   }

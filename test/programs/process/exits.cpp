@@ -3,6 +3,7 @@
 #include "../pending_work.h"
 
 #include <atomic>
+#include <initializer_list>
 #include <thread>
 
 enum { CHOSEN_STATUS = 42 };
@@ -78,6 +79,25 @@ CHILD(first_offload_in_an_exit_handler) {
 
 CASE(exit_handlers_can_be_the_first_to_offload) {
   check_output("first_offload_in_an_exit_handler", nullptr, 0, "done");
+}
+
+static bool offloads_too_late;
+
+__attribute__((destructor)) static void offload_after_exit_handlers() {
+  if (offloads_too_late)
+    regions_run_on_a_device();
+}
+
+CHILD(offload_in_a_destructor_function) {
+  offloads_too_late = regions_run_on_a_device();
+}
+
+CASE(a_destructor_function_is_told_that_it_comes_too_late) {
+  outcome ended;
+  const char *const settings[] = {"OMP_TARGET_OFFLOAD=mandatory", nullptr};
+  spawn_child(&ended, "offload_in_a_destructor_function", settings);
+  if (!CHECK(ended.status == 1 && strstr(ended.err, "offload from an atexit handler")))
+    show_outcome(&ended);
 }
 
 struct thread_object {
@@ -183,9 +203,11 @@ CHILD(a_host_task_exits_between_two_kernels) {
 }
 
 static void check_exit(const char *child) {
-  snprintf(case_stage, sizeof case_stage, "(%s)", child);
-  for (int round = 0; round < number_from_environment("EXIT_ROUNDS", 2); round++)
-    check_output(child, nullptr, CHOSEN_STATUS, "leaving");
+  for (const char *setting :
+       {"SLUICE_POLICY=chain", "SLUICE_POLICY=critical-path", "SLUICE_TRACE=/dev/null"}) {
+    snprintf(case_stage, sizeof case_stage, "(%s, %s)", child, setting);
+    check_output(child, setting, CHOSEN_STATUS, "leaving");
+  }
 }
 
 CASE(exit_keeps_its_status_and_output_while_other_threads_offload) {

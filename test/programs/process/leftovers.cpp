@@ -2,6 +2,7 @@
  * its own. */
 #include "../child.h"
 #include "../footprint.h"
+#include "../library.h"
 #include "../pending_work.h"
 
 #include <atomic>
@@ -13,7 +14,12 @@
   CASE(name) {                                                                                     \
     CHECK_CHILD(#name "_child", "OMP_TARGET_OFFLOAD=mandatory");                                   \
   }                                                                                                \
-  CHILD(name##_child)
+  static void name##_body();                                                                       \
+  CHILD(name##_child) {                                                                            \
+    alarm(CASE_SECONDS);                                                                           \
+    name##_body();                                                                                 \
+  }                                                                                                \
+  static void name##_body()
 
 extern "C" void *llvm_omp_target_alloc_host(size_t bytes, int device);
 extern "C" void llvm_omp_target_free_host(void *address, int device);
@@ -53,32 +59,24 @@ static void run_threads(int count) {
 }
 
 OWN_PROCESS(thousands_of_threads) {
-  alarm(CASE_SECONDS);
   run_threads(400);
   footprint before;
-  run_threads(2000);
+  run_threads(device_is_gpu() ? 1000 : 3000);
   check_flat(before, 64L * KIB);
 }
 
-struct library {
-  void *handle;
-  void (*function)(unsigned *value);
-
-  library(const char *path, const char *name) : handle(dlopen(path, RTLD_NOW)) {
-    if (!handle || !(function = (void (*)(unsigned *))dlsym(handle, name)))
-      abort();
-  }
-  ~library() {
+struct loaded : library {
+  ~loaded() {
     CHECK_EQ(dlclose(handle), 0);
   }
 };
 
-static library first() {
-  return {"$ORIGIN/libfirst.so", "count_call"};
+static loaded first() {
+  return {open_library("$ORIGIN/libfirst.so", "count_call")};
 }
 
-static library second() {
-  return {"$ORIGIN/libsecond.so", "append_key"};
+static loaded second() {
+  return {open_library("$ORIGIN/libsecond.so", "append_key")};
 }
 
 static void reload(int count) {
@@ -198,7 +196,13 @@ OWN_PROCESS(hard_pauses_in_a_loop) {
   cycle(SHAPES);
   footprint before;
   cycle(ROUNDS);
-  check_flat(before, 2L * KIB * ROUNDS); /* a closed stream leaves a small record */
+  check_flat(before, 16L * KIB);
+}
+
+CASE(hard_pauses_beside_threads_that_watch_the_streams) {
+  CHECK_CHILD("hard_pauses_in_a_loop_child", "SLUICE_POLICY=critical-path");
+  CHECK_CHILD("a_hard_pause_loses_no_data_child", "SLUICE_TRACE=/dev/null");
+  CHECK_CHILD("a_hard_pause_loses_no_data_child", "SLUICE_WATCHDOG=60s");
 }
 
 OWN_PROCESS(a_hard_pause_loses_no_data) {
@@ -228,7 +232,7 @@ OWN_PROCESS(a_hard_pause_loses_no_data) {
   llvm_omp_target_free_host(pinned, device);
 
   value = 0;
-  library with_a_global = first();
+  loaded with_a_global = first();
   with_a_global.function(&value);
   pause_devices(omp_pause_hard);
   with_a_global.function(&value);

@@ -218,3 +218,21 @@ BOUNDED(flat_with_host_and_target_tasks_in_turn, 400000, 16L * MIB) {
   check_value(count / 2);
   CHECK_EQ(ring[RING - 1], count / 2 / RING);
 }
+
+/* The first host task is still running when the table of its siblings' addresses is full. */
+CASE(order_is_kept_among_more_host_addresses_than_are_remembered) {
+  enum { SLOTS = 10000 };
+  static unsigned slots[SLOTS];
+#pragma omp parallel num_threads(2)
+#pragma omp single
+  {
+    for (int i = 0; i < SLOTS; i++) {
+      host_step(&slots[i], 1, i ? SHORT : 200 * SLOW);
+      if (i % 100 == 99)
+        device_step(&slots[i], 2, SLOW);
+    }
+    device_step(&slots[0], 2, SHORT);
+  }
+  for (int i = 0; i < SLOTS; i++)
+    CHECK_EQ(slots[i], after_steps(i == 0 || i % 100 == 99 ? 2 : 1));
+}
