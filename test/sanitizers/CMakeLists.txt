@@ -54,7 +54,7 @@ add_custom_target(sanitizers DEPENDS libomp-edges)
 function(add_sanitized_test sanitizer name environment)
   add_test(NAME sanitizers/${sanitizer}/${name} COMMAND ${ARGN})
   set_tests_properties(sanitizers/${sanitizer}/${name} PROPERTIES ENVIRONMENT "${environment}"
-    LABELS "sanitizers;${sanitizer}" SKIP_RETURN_CODE 77 TIMEOUT 300)
+    LABELS "sanitizers;${sanitizer}" SKIP_RETURN_CODE 77 TIMEOUT 180)
 endfunction()
 
 foreach(flavour cpu19 ${gpu_flavours})

@@ -58,7 +58,8 @@ struct record {
 
   /* An explicit task. */
   kmp_routine routine, destructor;
-  bool has_destructor, is_submitted;
+  bool has_destructor;
+  _Atomic unsigned submissions; /* one for each part, if it is untied */
   VECTOR(point *) starts_after, finishes_before;
   void (*duplicate)(kmp_task *copy, kmp_task *pattern, int32_t is_last);
 };

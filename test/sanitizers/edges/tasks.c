@@ -47,18 +47,24 @@ static void release_successors(struct record *task) {
     __tsan_release(*after);
 }
 
-/* Sluice knows its own tasks by their routine. */
+/* Sluice knows its own tasks by their routine and destructor. */
 static struct record *start(kmp_task *task) {
   struct record *record = recall(task);
   __tsan_acquire(&record->runnable);
   acquire_predecessors(record);
   task->routine = record->routine;
+  task->destructor = record->destructor;
   return record;
 }
 
+static int32_t destroy(int32_t gtid, kmp_task *task);
+
 static int32_t run(int32_t gtid, kmp_task *task) {
   struct record *interrupted = running, *record = running = start(task);
+  unsigned part = record->submissions;
   record->routine(gtid, task);
+  if (part == record->submissions)
+    task->destructor = destroy;
   __tsan_release(&record->runnable); /* an untied task may end on another thread */
   running = interrupted;
   return 0;
@@ -93,7 +99,6 @@ EXPORTED kmp_task *__kmpc_omp_task_alloc(const kmp_ident *where, int32_t gtid, i
 
 static void join_waits(struct record *task) {
   struct record *parent = task->parent;
-  task->is_submitted = true;
   task->next_barrier = parent->next_barrier;
   task->taskgroup = parent->taskgroup;
   *VECTOR_PUSH(&task->finishes_before) = &parent->children_finished;
@@ -102,22 +107,25 @@ static void join_waits(struct record *task) {
     *VECTOR_PUSH(&task->finishes_before) = &task->taskgroup->finished;
 }
 
-/* An untied task comes here once for each of its parts. */
 static struct record *submit(kmp_task *task) {
   struct record *record = recall(task);
-  if (!record->is_submitted) {
+  if (!record->submissions++) {
     record->routine = task->routine;
     record->destructor = task->destructor;
-    task->destructor = destroy;
     join_waits(record);
   }
   __tsan_release(&record->runnable);
   return record;
 }
 
+static void wrap(kmp_task *task) {
+  task->routine = run;
+  task->destructor = destroy;
+}
+
 EXPORTED int32_t __kmpc_omp_task(const kmp_ident *where, int32_t gtid, kmp_task *task) {
   submit(task);
-  task->routine = run;
+  wrap(task);
   return LIBOMP(__kmpc_omp_task)(where, gtid, task);
 }
 
@@ -127,7 +135,7 @@ EXPORTED int32_t __kmpc_omp_task_with_deps(const kmp_ident *where, int32_t gtid,
   struct record *record = submit(task);
   depend(record, count, list);
   depend(record, more_count, more);
-  task->routine = run;
+  wrap(task);
   return LIBOMP(__kmpc_omp_task_with_deps)(where, gtid, task, count, list, more_count, more);
 }
 
@@ -140,18 +148,22 @@ EXPORTED void __kmpc_omp_task_begin_if0(const kmp_ident *where, int32_t gtid, km
 
 EXPORTED void __kmpc_omp_task_complete_if0(const kmp_ident *where, int32_t gtid, kmp_task *task) {
   running = ((struct record *)recall(task))->interrupted;
+  task->destructor = destroy;
   LIBOMP(__kmpc_omp_task_complete_if0)(where, gtid, task);
 }
 
 /* libomp may split a loop further on any thread, with a copy as the pattern. */
 static void duplicate_chunk(kmp_task *copy, kmp_task *pattern, int32_t is_last) {
-  struct record *model = recall(pattern), *chunk = heap_zeroed(sizeof *chunk);
-  __tsan_acquire(&model->runnable);
+  struct record *model = start(pattern), *chunk = heap_zeroed(sizeof *chunk);
   __tsan_acquire(copy);
   *chunk = *model;
   remember(copy, chunk);
+  start(copy);
   if (model->duplicate)
     model->duplicate(copy, pattern, is_last);
+  chunk->destructor = copy->destructor;
+  wrap(pattern);
+  wrap(copy);
   __tsan_release(&chunk->runnable);
 }
 
@@ -161,7 +173,7 @@ EXPORTED void __kmpc_taskloop_5(const kmp_ident *where, int32_t gtid, kmp_task *
                                 int no_group, int schedule, uint64_t grain, int strict,
                                 void *duplicate) {
   submit(pattern)->duplicate = duplicate;
-  pattern->routine = run;
+  wrap(pattern);
   __auto_type taskloop = LIBOMP(__kmpc_taskloop_5);
   taskloop(where, gtid, pattern, condition, lower, upper, stride, no_group, schedule, grain, strict,
            duplicate_chunk);
