@@ -31,12 +31,13 @@ set(no_shared_memory "a remote kernel cannot reach the program's memory")
 foreach(name cpu_mapping_unified cpu_mapping_unified_deferred cpu_no_blocking unified_allocation)
   set(${name}_is_local "${no_shared_memory}")
 endforeach()
-set(forks_is_local "the child of a fork is no rank of the job; see remote/job")
+set(forks_is_local "the child of a fork is no rank of the job")
+set(leftovers_is_local "it weighs the devices by the heap and files of its own process")
 
 set(names bad_input cpu_in_flight cpu_kernels cpu_mapping_unified cpu_mapping_unified_deferred
-  cpu_no_blocking cpu_virtual_calls dependences device_api device_library exits forks hazards hazards_sharing
-  host_tasks legacy_calls lifetime nested_waits ompt_tool random_graphs shared_libraries split_transfers
-  unified_allocation waits)
+  cpu_no_blocking cpu_virtual_calls dependences device_api device_library exits forks hazards
+  hazards_sharing host_tasks leftovers legacy_calls lifetime nested_waits ompt_tool random_graphs
+  shared_libraries split_transfers unified_allocation waits)
 foreach(name merges objects rules strides structs)
   list(APPEND names mapping_${name} mapping_${name}_deferred)
 endforeach()
@@ -58,6 +59,8 @@ foreach(ranks 2 4)
     $<TARGET_FILE:sluice-plugin-mpi> "${PROJECT_BINARY_DIR}/test/plugins/contract/${cpu}/kernels"
     ENVIRONMENT ${with_${ranks}_ranks})
 endforeach()
+add_remote_test(2/memory_bounds COMMAND "${run_remote}" "${programs}/${cpu}/memory_bounds"
+  ENVIRONMENT ${with_2_ranks} AHEAD_TASKS=40000)
 add_remote_test(2/data/round-robin COMMAND "${run_remote}" "${here}/${cpu}/data"
   ENVIRONMENT ${with_2_ranks} SLUICE_POLICY=round-robin)
 add_remote_test(4/random_graphs/chaos COMMAND "${run_remote}" "${programs}/${cpu}/random_graphs"
@@ -69,8 +72,7 @@ if(TARGET fortran-kernels-O2)
     ENVIRONMENT ${with_2_ranks})
 endif()
 
-set(harness "${PROJECT_SOURCE_DIR}/test/programs/harness.h"
-  "${PROJECT_SOURCE_DIR}/test/programs/steps.h")
+file(GLOB harness ../programs/*.h)
 function(add_remote_program name flavour)
   sluice_add_openmp_program(${name} FLAVOUR ${flavour} TARGET remote-${name}-${flavour}
     SOURCES ${name}.c DEPENDS ${harness} OPTIONS ${ARGN})

@@ -70,6 +70,10 @@ test_idle_ranks_do_not_spin() {
   expect 0 remote 2 "$SCENES" rest
 }
 
+test_a_pause_ends_the_threads_of_rank_0() {
+  expect 0 remote 2 "$SCENES" pauses
+}
+
 # 20,000 kernels.
 test_a_chain_is_sent_ahead_in_batches() {
   expect 0 remote 2 --stats "$SCENES" chain

@@ -1,4 +1,5 @@
 /* Programs for job.sh and faults.sh, which judge their output and status. */
+#include "../programs/footprint.h"
 #include "../programs/steps.h"
 
 #include <sys/resource.h>
@@ -76,6 +77,19 @@ CHILD(rest) {
   usleep(SPAN);
   CHECK(own_cpu_microseconds() - own < SPAN / 5);
   CHECK(server_cpu_microseconds() - server < SPAN / 5);
+}
+
+CHILD(pauses) {
+  for (int round = 0; round < 4; round++) {
+    unsigned value = 0;
+    device_step(&value, 1, SLOW);
+    while (!runtime_thread_count()) /* a thread takes its name once it runs */
+      sleep_microseconds(1000);
+#pragma omp taskwait
+    CHECK_EQ(value, after_steps(1));
+    CHECK_EQ(omp_pause_resource(round % 2 ? omp_pause_hard : omp_pause_soft, 0), 0);
+    CHECK_EQ(runtime_threads_left(), 0);
+  }
 }
 
 static void leave_work_pending(void) {

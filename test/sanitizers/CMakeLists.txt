@@ -72,6 +72,7 @@ foreach(sanitizer thread address)
       -DCMAKE_C_COMPILER=${CLANG_19} -DCMAKE_C_COMPILER_LAUNCHER=${CMAKE_C_COMPILER_LAUNCHER}
       -DCMAKE_C_FLAGS=${flag_text} -DSLUICE_WERROR=${SLUICE_WERROR}
       -DSLUICE_TOOLCHAIN=${SLUICE_TOOLCHAIN} -DLLVM_LIBOMP=${LLVM_LIBOMP}
+      -DCMAKE_DISABLE_FIND_PACKAGE_MPI=ON
     BUILD_COMMAND ${CMAKE_COMMAND} --build . --target sluice-pair
     BUILD_ALWAYS ON INSTALL_COMMAND "")
   add_dependencies(sanitizers runtime-${sanitizer})

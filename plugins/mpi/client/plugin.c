@@ -5,7 +5,6 @@
 #include "sluice/remote.h"
 #include "support/heap.h"
 #include "wire/job.h"
-#include "wire/mail.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -154,16 +153,17 @@ static sluice_status allocate(sluice_device *device, sluice_memory kind, size_t 
   return SLUICE_OK;
 }
 
+/* A call, so that nothing is left for the courier after a pause. */
 static void release(sluice_device *device, sluice_memory kind, void *address) {
-  if (kind == SLUICE_MEMORY_PINNED) {
+  if (kind == SLUICE_MEMORY_PINNED)
     free(address);
-  } else if (session_enter() == SLUICE_OK) {
-    release_record *sent = mail_add(device->at.rank, RECORD_RELEASE, sizeof *sent);
-    sent->address = (uintptr_t)address;
-    sent->device = device->at.handle;
-    session_hand_over();
-    session_exit();
-  }
+  else
+    call_server(&(call){CALL_RELEASE, device->at, .values = {(uintptr_t)address}});
+}
+
+static void stop_threads(sluice_device *device) {
+  (void)device;
+  session_stop_courier();
 }
 
 /* These four have no argument that tells the kind. */
@@ -206,6 +206,7 @@ DEVICE_KINDS(FUNCTIONS_OF)
    .mark = stream_mark,                                                                            \
    .poll = stream_poll,                                                                            \
    .sync = stream_sync,                                                                            \
+   .stop_threads = stop_threads,                                                                   \
    .time = stream_time},
 static const sluice_plugin tables[KINDS] = {DEVICE_KINDS(TABLE_OF)};
 

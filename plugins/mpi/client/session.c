@@ -3,6 +3,7 @@
 #include "client/calls.h"
 #include "client/stream.h"
 #include "guard.h"
+#include "support/heap.h"
 #include "wire/flow.h"
 #include "wire/job.h"
 #include "wire/mail.h"
@@ -36,7 +37,8 @@ static bool is_forked; /* written while the child has one thread */
 static bool has_left, is_exiting, has_driver, courier_sleeps;
 static int long_nappers, loaded_modules;
 static pace quiet; /* since something last happened */
-static pthread_t leaver;
+static enum { COURIER_NONE, COURIER_RUNNING, COURIER_STOPPING } courier_state;
+static pthread_t courier, leaver;
 static char failure[1024];
 
 static void take_failure(int sender, const void *whole) {
@@ -98,7 +100,7 @@ static bool has_work(void) {
 static void run_courier(void *unused) {
   (void)unused;
   pthread_mutex_lock(&lock);
-  while (!has_left) {
+  while (!has_left && courier_state == COURIER_RUNNING) {
     if (!has_driver && has_work()) {
       session_poll();
       pause_unlocked(PACE_IDLE);
@@ -113,10 +115,35 @@ static void run_courier(void *unused) {
 }
 
 static void wake_courier(void) {
-  if (!courier_sleeps || has_driver)
+  if (has_driver || has_left)
     return;
-  courier_sleeps = false;
-  pthread_cond_signal(&work_left);
+  if (courier_state == COURIER_NONE) {
+    if (plugin_host->start_thread(&courier, "sluice-courier", "", run_courier, NULL))
+      job_abort("rank 0 cannot start a thread; raise the limit on threads (ulimit -u) or memory");
+    courier_state = COURIER_RUNNING;
+  } else if (courier_sleeps) {
+    courier_sleeps = false;
+    pthread_cond_signal(&work_left);
+  }
+}
+
+/* Other devices may be busy, and then it starts again at once. */
+void session_stop_courier(void) {
+  if (is_forked)
+    return;
+  pthread_mutex_lock(&lock);
+  if (courier_state == COURIER_RUNNING) {
+    courier_state = COURIER_STOPPING;
+    pthread_cond_signal(&work_left);
+    pthread_mutex_unlock(&lock);
+    pthread_join(courier, NULL);
+    pthread_mutex_lock(&lock);
+    courier_state = COURIER_NONE;
+    courier_sleeps = false;
+    if (has_work())
+      wake_courier();
+  }
+  pthread_mutex_unlock(&lock);
 }
 
 void session_hand_over(void) {
@@ -250,10 +277,7 @@ sluice_status session_open(void) {
   void (**farewell)(void) = dlsym(RTLD_DEFAULT, GUARD_FAREWELL_SYMBOL);
   if (farewell)
     *farewell = leave;
-  pthread_t courier;
-  if (pthread_atfork(NULL, NULL, note_fork) || atexit(note_exit) || at_quick_exit(leave) ||
-      plugin_host->start_thread(&courier, "sluice-courier", "", run_courier, NULL))
-    job_abort("rank 0 cannot start a thread; raise the limit on threads (ulimit -u) or on memory");
-  pthread_detach(courier);
+  if (pthread_atfork(NULL, NULL, note_fork) || atexit(note_exit) || at_quick_exit(leave))
+    heap_exhausted();
   return SLUICE_OK;
 }

@@ -18,6 +18,11 @@ sluice_status session_open(void);
 SLUICE_MUST_CHECK sluice_status session_enter(void);
 void session_exit(void);
 
+/* Joins the courier. It starts again when there is work. */
+void session_stop_courier(void);
+/* A library that has a module loaded may still offload while the process exits. */
+void session_count_modules(int change);
+
 /* The rest needs the lock. */
 
 /* Polls once. */
@@ -28,9 +33,5 @@ void session_hand_over(void);
 void session_announce(void);
 /* Sends what has gathered, and returns once `has_happened` or the job has failed. */
 SLUICE_MUST_CHECK sluice_status session_await(bool (*has_happened)(const void *), const void *what);
-
-/* A library that has a module loaded may still offload while the process exits. This one takes the
- * lock itself. */
-void session_count_modules(int change);
 
 #endif

@@ -139,6 +139,12 @@ static sluice_status allocate(exchange *e) {
   return SLUICE_OK;
 }
 
+static sluice_status release(exchange *e) {
+  served_device *device = object_of(e, OBJECT_DEVICE).device;
+  device->plugin->release(device->native, SLUICE_MEMORY_DEVICE, (void *)e->call->values[0]);
+  return SLUICE_OK;
+}
+
 static sluice_status destroy_stream(exchange *e) {
   streams_destroy(e->call->object);
   return SLUICE_OK;
@@ -150,12 +156,19 @@ static sluice_status read_clock(exchange *e) {
 }
 
 static sluice_status (*const answers[CALL_KINDS])(exchange *) = {
-    [CALL_OPEN] = open_plugin,          [CALL_DESCRIBE] = describe,
-    [CALL_IMAGE_FITS] = image_fits,     [CALL_DEVICE_OPEN] = device_open,
-    [CALL_DEVICE_CLOSE] = device_close, [CALL_MODULE_LOAD] = module_load,
-    [CALL_VARIABLE] = find_variable,    [CALL_KERNEL] = find_kernel,
-    [CALL_MODULE_START] = module_start, [CALL_MODULE_UNLOAD] = module_unload,
-    [CALL_ALLOCATE] = allocate,         [CALL_STREAM_DESTROY] = destroy_stream,
+    [CALL_OPEN] = open_plugin,
+    [CALL_DESCRIBE] = describe,
+    [CALL_IMAGE_FITS] = image_fits,
+    [CALL_DEVICE_OPEN] = device_open,
+    [CALL_DEVICE_CLOSE] = device_close,
+    [CALL_MODULE_LOAD] = module_load,
+    [CALL_VARIABLE] = find_variable,
+    [CALL_KERNEL] = find_kernel,
+    [CALL_MODULE_START] = module_start,
+    [CALL_MODULE_UNLOAD] = module_unload,
+    [CALL_ALLOCATE] = allocate,
+    [CALL_RELEASE] = release,
+    [CALL_STREAM_DESTROY] = destroy_stream,
     [CALL_CLOCK] = read_clock,
 };
 
@@ -186,10 +199,4 @@ void calls_take(int sender, const void *whole) {
   reply->status = status;
   memcpy(reply->values, e.results, sizeof reply->values);
   memcpy(reply->tail, tail, tail_bytes);
-}
-
-void calls_take_release(int sender, const void *whole) {
-  const release_record *release = whole;
-  served_device *device = object_find(sender, release->device, OBJECT_DEVICE).device;
-  device->plugin->release(device->native, SLUICE_MEMORY_DEVICE, (void *)release->address);
 }

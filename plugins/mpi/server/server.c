@@ -32,7 +32,6 @@ static void take_stop(int sender, const void *whole) {
 static const mail_slot slots[RECORD_KINDS] = {
     [RECORD_CALL] = {calls_take, sizeof(call_record), false},
     [RECORD_NEW_STREAM] = {streams_take_new, sizeof(new_stream_record), false},
-    [RECORD_RELEASE] = {calls_take_release, sizeof(release_record), false},
     [RECORD_WAIT] = {streams_take_wait, sizeof(wait_record), false},
     [RECORD_COPY] = {streams_take_copy, sizeof(copy_record), false},
     [RECORD_LAUNCH] = {streams_take_launch, sizeof(launch_record), false},

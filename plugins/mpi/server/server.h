@@ -15,6 +15,5 @@ void serve(void);
 bool server_fails(sluice_status status);
 
 void calls_take(int sender, const void *whole);
-void calls_take_release(int sender, const void *whole);
 
 #endif

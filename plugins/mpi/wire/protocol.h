@@ -43,7 +43,6 @@ typedef enum record_kind {
   /* From rank 0 */
   RECORD_CALL,
   RECORD_NEW_STREAM,
-  RECORD_RELEASE,
   RECORD_WAIT,
   RECORD_COPY,
   RECORD_LAUNCH,
@@ -84,6 +83,7 @@ typedef enum call_kind {
   CALL_MODULE_START,   /* module   number, device count functions */
   CALL_MODULE_UNLOAD,  /* module */
   CALL_ALLOCATE,       /* device   bytes                                address */
+  CALL_RELEASE,        /* device   address */
   CALL_STREAM_DESTROY, /* stream */
   CALL_CLOCK,          /*                                               nanoseconds */
   CALL_KINDS
@@ -107,12 +107,6 @@ typedef struct new_stream_record {
   record header;
   uint32_t stream, device, kind;
 } new_stream_record;
-
-typedef struct release_record {
-  record header;
-  uint64_t address;
-  uint32_t device;
-} release_record;
 
 /* Starts each record that joins a stream's queue. */
 typedef struct order {
