@@ -37,7 +37,7 @@ set(leftovers_is_local "it weighs the devices by the heap and files of its own p
 set(names bad_input cpu_in_flight cpu_kernels cpu_mapping_unified cpu_mapping_unified_deferred
   cpu_no_blocking cpu_virtual_calls dependences device_api device_library exits forks hazards
   hazards_sharing host_tasks leftovers legacy_calls lifetime nested_waits ompt_tool random_graphs
-  shared_libraries split_transfers unified_allocation waits)
+  shared_libraries split_transfers task_objects unified_allocation waits)
 foreach(name merges objects rules strides structs)
   list(APPEND names mapping_${name} mapping_${name}_deferred)
 endforeach()
