@@ -10,6 +10,7 @@
 #include "registry/registry.h"
 #include "sched/failure.h"
 #include "sched/issue.h"
+#include "support/idle.h"
 
 #include <sys/param.h>
 
@@ -37,8 +38,10 @@ static void free_spare_task(void) {
 static struct target_task *take_memory(size_t bytes) {
   struct target_task *taken = spare_task;
   spare_task = NULL;
-  if (taken && taken->capacity >= bytes)
+  if (taken && taken->capacity >= bytes) {
+    idle_end(&taken->task, bytes);
     return taken;
+  }
   if (!frees_spare_at_exit)
     thread_at_exit(free_spare_task);
   frees_spare_at_exit = true;
@@ -121,6 +124,7 @@ int32_t target_task_submit(int32_t gtid, kmp_task *task, depgraph_dependences de
     free(made);
   } else {
     spare_task = made;
+    idle_begin(&made->task, made->capacity);
   }
   return 0;
 }
