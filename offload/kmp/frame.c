@@ -39,12 +39,21 @@ static void at_thread_exit(void *unused) {
     frame_free_host_uses(&initial);
 }
 
-static _Thread_local bool has_lost_tasks;
+static _Thread_local bool forks_with_tasks, has_lost_tasks;
+
+static bool has_unfinished_tasks(const struct frame *frame) {
+  bool any = scope_has_unfinished(frame->scope);
+  for (const struct group *group = frame->group; group; group = group->outer)
+    any |= group->state != 0;
+  return any;
+}
+
+static void look_before_fork(void) {
+  forks_with_tasks = group_any_region_has_orphans() || has_unfinished_tasks(&initial) ||
+                     (running_frame && has_unfinished_tasks(running_frame));
+}
 
 static void abandon_tasks(struct frame *frame) {
-  has_lost_tasks |= scope_count(frame->scope) || frame->has_gates;
-  for (const struct group *group = frame->group; group; group = group->outer)
-    has_lost_tasks |= group->state != 0;
   frame->scope = NULL;
   frame->group = NULL;
   frame->key = NULL; /* the next look for it takes the slow path */
@@ -53,7 +62,7 @@ static void abandon_tasks(struct frame *frame) {
 
 /* The parent's tasks are not the child's, and libomp starts afresh there. */
 static void forget_after_fork(void) {
-  has_lost_tasks |= group_any_region_has_orphans();
+  has_lost_tasks |= forks_with_tasks;
   if (running_frame && running_frame != &no_frame)
     abandon_tasks(running_frame);
   abandon_tasks(&initial);
@@ -61,7 +70,7 @@ static void forget_after_fork(void) {
 }
 
 __attribute__((constructor)) static void watch_forks(void) {
-  pthread_atfork(NULL, NULL, forget_after_fork);
+  pthread_atfork(look_before_fork, NULL, forget_after_fork);
 }
 
 struct frame *frame_of_initial_task(int32_t gtid, void **key) {

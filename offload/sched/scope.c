@@ -396,6 +396,23 @@ void scope_wait_until_newest_issued(struct scope *scope) {
   }
 }
 
+static bool has_arrived(token issued_as) {
+  return issued_as.stream && token_done(issued_as) &&
+         !issued_as.stream->device->writebacks.staged_count;
+}
+
+bool scope_has_unfinished(struct scope *scope) {
+  if (!scope_count(scope))
+    return false;
+  if (!lock_in_time(&scope->lock))
+    return true;
+  const depgraph_node *vertex = TAILQ_FIRST(&scope->graph.nodes);
+  while (vertex && has_arrived(vertex->token))
+    vertex = TAILQ_NEXT(vertex, in_graph);
+  unlock(&scope->lock);
+  return vertex;
+}
+
 void scope_finish_issued(struct scope *scope) {
   token_set issued_nodes = {0};
   hurry();

@@ -80,6 +80,8 @@ void scope_call_after_span(struct scope *scope, span nodes, struct callback call
 void scope_wait_for(struct scope *scope, depgraph_dependences dependences);
 void scope_wait_for_span(struct scope *scope, span nodes);
 void scope_wait_until_newest_issued(struct scope *scope);
+/* Whether a node's results have yet to arrive. One that merely has not been retired is finished. */
+bool scope_has_unfinished(struct scope *scope);
 /* Waits for the nodes that are on a device now, and retires them. Another thread may do this for an
  * owner that is waiting for it. */
 void scope_finish_issued(struct scope *scope);

@@ -28,16 +28,15 @@ END
   is err ""
 }
 
-test_library_path_and_launcher() {
-  local launcher
-  for launcher in env "$BUILD/bin/sluice"; do
-    [[ $launcher == env ]] && set -- || set -- "$launcher" run --
-    run_python "$@" <<'END'
+runs_on_sluice() {
+  run_python "$@" <<'END'
 print(call(load("libfirst.so"), "count_call", 3), "libsluice.so" in open("/proc/self/maps").read())
 END
-    is out "123 True"
-  done
+  is out "123 True"
 }
+
+test_library_path() { runs_on_sluice env; }
+test_launcher() { runs_on_sluice "$BUILD/bin/sluice" run --; }
 
 test_threads() {
   run_python <<'END'

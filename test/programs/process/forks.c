@@ -85,6 +85,22 @@ FORKING_CASE(after_finished_work) {
   offload_in_every_shape();
 }
 
+/* These waits leave the parent's books on its tasks as they are. */
+FORKING_CASE(after_waits_for_single_tasks) {
+  unsigned left = 0, right = 0;
+#pragma omp taskgroup
+  {
+    device_step(&left, 1, SLOW);
+    host_step(&left, 2, SHORT);
+  }
+  device_step(&left, 3, SLOW);
+  step_on(other_device(), &right, 1, SLOW);
+#pragma omp target nowait depend(in : right) depend(inout : left)
+  linger(SLOW);
+#pragma omp taskwait depend(in : left)
+  check_works_on_cpu(offload_in_every_shape);
+}
+
 static unsigned kept;
 
 static void take_second_step(void) {
