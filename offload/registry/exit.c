@@ -56,6 +56,15 @@ static bool is_affected(const struct device *device, bool in_process) {
   return device->plugin->runs_in_process == in_process;
 }
 
+/* The lock's holder may be this very thread, interrupted by exit. */
+static bool may_have_reserved_work(struct stream *stream) {
+  if (pthread_mutex_trylock(&stream->device->lock))
+    return true;
+  token last = {stream, stream->reserved};
+  unlock(&stream->device->lock);
+  return !token_done(last);
+}
+
 /* It only polls, for a kernel may be endless. */
 static bool has_work_running(bool in_process) {
   bool any = false;
@@ -66,7 +75,7 @@ static bool has_work_running(bool in_process) {
       continue;
     if (token_done(last) ||
         (!plugin->mark(stream->native, last.position) && !plugin->poll(stream->native)))
-      any |= !token_done((token){stream, stream->reserved});
+      any |= may_have_reserved_work(stream);
   }
   return any;
 }

@@ -9,8 +9,10 @@
 #include "map/operation.h"
 #include "trace/clock.h"
 
+#include <stdatomic.h>
+
 /* Set before the first operation. Cleared only in the child of a fork. */
-extern bool tracing;
+extern atomic_bool tracing;
 
 /* An operation in the trace. */
 typedef struct traced {

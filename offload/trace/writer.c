@@ -13,7 +13,7 @@
 
 enum { FORMAT_VERSION = 1, TIDS_PER_DEVICE = 1000, LONGEST_COMMAND = 4000 };
 
-bool tracing;
+atomic_bool tracing;
 
 static pthread_t writer;
 static uint32_t named_threads;

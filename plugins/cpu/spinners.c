@@ -31,10 +31,13 @@ static void adjust(_Atomic int *counter, int change) {
 }
 
 static int yield_or_nap(void) {
-  int workers = count_of(&working);
+  /* A thread that has never offloaded learns of the plugin's settings only from a worker. */
+  int workers = atomic_load_explicit(&working, memory_order_acquire);
+  if (!workers)
+    return sched_yield();
   bool crowded = workers + cpu_default_threads - count_of(&napping) > plugin_host->processors;
   bool in_kernel = !this_thread.context_has_ended && this_thread.context->run;
-  if (!workers || !crowded || this_thread.belongs_to_plugin || in_kernel)
+  if (!crowded || this_thread.belongs_to_plugin || in_kernel)
     return sched_yield();
   adjust(&napping, 1);
   syscall(SYS_futex, &bed, FUTEX_WAIT_PRIVATE, 0, &(struct timespec){.tv_nsec = NAP_NS}, NULL, 0);
@@ -43,7 +46,7 @@ static int yield_or_nap(void) {
 }
 
 void spinners_begin_work(void) {
-  adjust(&working, 1);
+  atomic_fetch_add_explicit(&working, 1, memory_order_release);
 }
 
 void spinners_end_work(void) {

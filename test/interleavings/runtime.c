@@ -9,7 +9,8 @@
 
 struct settings settings;
 struct steering steering;
-bool tracing, tool_is_active;
+atomic_bool tracing;
+bool tool_is_active;
 _Thread_local const construct *construct_served;
 
 sluice_status thread_start(pthread_t *thread, const char *name, const char *pci_address,
