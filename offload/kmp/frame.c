@@ -17,6 +17,7 @@ _Thread_local struct frame *running_frame;
 struct frame no_frame;
 
 static _Thread_local struct frame initial;
+static _Thread_local bool is_finished_at_exit;
 
 bool frame_finish_initial_task(void) {
   if (running_frame != &initial || issue_current()) /* exit() inside a region, task or kernel */
@@ -37,6 +38,9 @@ static void at_thread_exit(void *unused) {
   }
   if (!scope_count(initial.scope))
     frame_free_host_uses(&initial);
+  /* An older thread-local destructor may make more tasks. */
+  is_finished_at_exit = false;
+  initial.key = NULL;
 }
 
 static _Thread_local bool forks_with_tasks, has_lost_tasks;
@@ -81,8 +85,10 @@ struct frame *frame_of_initial_task(int32_t gtid, void **key) {
   if ((running_frame && running_frame != &initial) || !front_is_active() || llvm.level() > 0 ||
       llvm.in_explicit_task())
     return NULL;
-  if (!initial.alone) {
+  if (!is_finished_at_exit)
     __cxa_thread_atexit_impl(at_thread_exit, NULL, &__dso_handle);
+  is_finished_at_exit = true;
+  if (!initial.alone) {
     initial.alone = true;
     /* It may have made such tasks before the front was watching. */
     initial.has_detached = bridge_team_has_queue(gtid);
