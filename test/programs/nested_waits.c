@@ -80,6 +80,12 @@ static void follow_a_kernel_beside_a_waiting_thread(void (*wait)(const unsigned 
   }
 }
 
+/* Races on purpose with the copy back that it looks for. */
+__attribute__((noinline, disable_sanitizer_instrumentation)) static unsigned
+peek(const unsigned *value) {
+  return __atomic_load_n(value, __ATOMIC_ACQUIRE);
+}
+
 static void wait_at_once(const unsigned *value) {
   (void)value;
 #pragma omp taskwait
@@ -91,7 +97,7 @@ static void wait_later(const unsigned *value) {
 }
 
 static void wait_by_yielding(const unsigned *value) {
-  while (__atomic_load_n(value, __ATOMIC_ACQUIRE) != after_steps(2)) {
+  while (peek(value) != after_steps(2)) {
 #pragma omp taskyield
     sched_yield();
   }
@@ -165,7 +171,7 @@ PACED_CASE(barrier_covers_the_descendants_of_a_task_behind_a_gate) {
         } else {
           device_step(&value, 1, SLOW);
           leave_descendants(&value, shape & 1, delay);
-          while (!__atomic_load_n(&value, __ATOMIC_RELAXED))
+          while (!peek(&value))
             sleep_microseconds(50);
           sleep_microseconds(200);
         }

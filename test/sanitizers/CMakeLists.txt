@@ -20,13 +20,13 @@ list(FILTER gpu_flavours EXCLUDE REGEX ^cpu)
 
 # These are built with the sanitizer, kernels included, and run on the CPU device.
 set(instrumented cpu_in_flight cpu_kernels cpu_mapping_unified dependences device_api hazards hazards_sharing host_tasks
-  lifetime mapping_rules mapping_strides mapping_structs random_graphs waits)
+  lifetime mapping_rules mapping_strides mapping_structs nested_waits random_graphs waits)
 # It exits without joining threads of its own.
 set(lifetime_environment TSAN_OPTIONS=report_thread_leaks=0)
 # It forks. A child gives up its parent's tasks, and the leak check cannot stop its parent's threads.
 set(cpu_in_flight_environment ASAN_OPTIONS=detect_leaks=0)
 # These are the ordinary binaries of test/programs.
-set(on_cpu22 bad_input legacy_calls mapping_objects_deferred ompt_tool random_graphs
+set(on_cpu22 bad_input exits legacy_calls mapping_objects_deferred ompt_tool random_graphs
   shared_libraries)
 set(on_models dependences device_api hazards hazards_sharing mapping_merges_deferred
   mapping_structs_deferred random_graphs waits)
@@ -40,7 +40,8 @@ file(CONFIGURE OUTPUT empty.c CONTENT "typedef int empty;\n")
 add_library(libomp-by-path SHARED "${here}/empty.c")
 set_target_properties(libomp-by-path PROPERTIES NO_SONAME ON)
 target_link_options(libomp-by-path PRIVATE "LINKER:-soname,${here}/libomp-real.so")
-add_library(libomp-edges SHARED edges/records.c edges/tasks.c edges/teams.c)
+add_library(libomp-edges SHARED edges/records.c edges/taskgroups.c edges/tasks.c
+  edges/teams.c)
 set_target_properties(libomp-edges PROPERTIES PREFIX "" OUTPUT_NAME libomp-llvm
   LIBRARY_OUTPUT_DIRECTORY "${here}/thread/first")
 target_include_directories(libomp-edges PRIVATE "${PROJECT_SOURCE_DIR}")

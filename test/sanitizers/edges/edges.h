@@ -34,11 +34,12 @@ void *libomp_function(void *_Atomic *cache, const char *name);
 struct team {
   /* Used in turn: a thread may be at the next barrier before another has left this one. */
   point barriers[2];
-  point forked, ordered;
+  point forked, ordered, reduced;
 };
 
 struct taskgroup {
-  point finished;
+  point *finished; /* its own, or the team's for reduction(task) */
+  point own;
   void *reductions; /* a tsearch tree */
   struct taskgroup *outer;
 };

@@ -104,7 +104,7 @@ static void join_waits(struct record *task) {
   *VECTOR_PUSH(&task->finishes_before) = &parent->children_finished;
   *VECTOR_PUSH(&task->finishes_before) = &task->team->barriers[task->next_barrier];
   if (task->taskgroup)
-    *VECTOR_PUSH(&task->finishes_before) = &task->taskgroup->finished;
+    *VECTOR_PUSH(&task->finishes_before) = task->taskgroup->finished;
 }
 
 static struct record *submit(kmp_task *task) {
@@ -217,43 +217,4 @@ EXPORTED void __kmpc_omp_wait_deps(const kmp_ident *where, int32_t gtid, int32_t
   acquire_predecessors(&wait);
   free(wait.starts_after.items);
   free(wait.finishes_before.items);
-}
-
-EXPORTED void __kmpc_taskgroup(const kmp_ident *where, int32_t gtid) {
-  struct taskgroup *group = heap_zeroed(sizeof *group);
-  group->outer = running_record()->taskgroup;
-  running->taskgroup = group;
-  LIBOMP(__kmpc_taskgroup)(where, gtid);
-}
-
-EXPORTED void __kmpc_end_taskgroup(const kmp_ident *where, int32_t gtid) {
-  LIBOMP(__kmpc_end_taskgroup)(where, gtid);
-  __tsan_acquire(&running->taskgroup->finished);
-  running->taskgroup = running->taskgroup->outer;
-}
-
-struct reduction {
-  void *shared, *original;
-  size_t bytes;
-  void *initialize, *finalize;
-  void (*combine)(void *into, void *from);
-  uint32_t flags;
-};
-
-/* libomp combines before it returns from the taskgroup's end. */
-static void combine(void *into, void *from) {
-  struct taskgroup *group = running->taskgroup;
-  __tsan_acquire(&group->finished);
-  const struct reduction *item = find_or_add(&group->reductions, (uintptr_t)into, sizeof *item);
-  item->combine(into, from);
-}
-
-EXPORTED void *__kmpc_taskred_init(int gtid, int count, struct reduction *items) {
-  for (int i = 0; i < count; i++) {
-    struct reduction *kept =
-        find_or_add(&running->taskgroup->reductions, (uintptr_t)items[i].shared, sizeof *kept);
-    *kept = items[i];
-    items[i].combine = combine;
-  }
-  return LIBOMP(__kmpc_taskred_init)(gtid, count, items);
 }
