@@ -38,8 +38,8 @@ void stream_destroy(sluice_stream *base) {
   bool live = device_enter(stream->device) == CUDA_SUCCESS;
   timeline_destroy(&stream->line);
   timers_destroy(&stream->timers, live);
-  /* A launch that failed may have left its preparation queued. */
-  if (live && stream->reduction)
+  /* A launch that failed may have left its preparation queued, and a timer its last event. */
+  if (live && (stream->reduction || stream->timers.used))
     cuda.StreamSynchronize(stream->handle);
   reduction_space_release(stream->reduction, stream->device);
   if (live)

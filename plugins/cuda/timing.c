@@ -174,6 +174,8 @@ void timers_destroy(stream_timers *timers, bool live) {
 }
 
 void clock_destroy(device_clock *clock, bool live) {
+  if (live && clock->idle)
+    cuda.StreamSynchronize(clock->idle); /* an anchor that answered too late may still be queued */
   if (live && clock->anchor)
     cuda.EventDestroy(clock->anchor);
   if (live && clock->next_anchor)

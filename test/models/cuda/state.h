@@ -42,7 +42,7 @@ typedef struct handle {
 struct CUstream_st {
   handle handle;
   model_queue queue;
-  bool follows_null_stream;
+  bool follows_null_stream, has_priority;
   LIST_ENTRY(CUstream_st) link;
 };
 

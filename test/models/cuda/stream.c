@@ -101,8 +101,10 @@ CUresult cuStreamCreate(CUstream *phStream, unsigned Flags) {
 CUresult cuStreamCreateWithPriority(CUstream *phStream, unsigned flags, int priority) {
   CUresult result = cuStreamCreate(phStream, flags);
   MODEL_LOCKED();
-  if (result == CUDA_SUCCESS && priority < 0)
+  if (result == CUDA_SUCCESS && priority < 0) {
+    (*phStream)->has_priority = true;
     model_note(EVENT_CREATE, "priority");
+  }
   return result;
 }
 
@@ -111,6 +113,8 @@ CUresult cuStreamDestroy(CUstream hStream) {
   handle_check(hStream, HANDLE_STREAM, NULL, __func__);
   hStream->handle.kind = HANDLE_DESTROYED;
   model_note(EVENT_DESTROY, "stream");
+  if (hStream->has_priority)
+    model_note(EVENT_DESTROY, "priority");
   return hStream->handle.context->fault;
 }
 
