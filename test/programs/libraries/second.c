@@ -1,11 +1,15 @@
 /* Another offloading library, which also offloads while it is being loaded. */
 #include <omp.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 #pragma omp begin declare target
 int second_key;
 #pragma omp end declare target
 
 __attribute__((constructor)) static void choose_key(void) {
+  if (getenv("SLOW_CONSTRUCTOR")) /* another thread gets to load the image first */
+    usleep(5000);
 #pragma omp target
   second_key = omp_is_initial_device() ? 0 : 7;
 }

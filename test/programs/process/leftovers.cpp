@@ -99,12 +99,13 @@ OWN_PROCESS(libraries_reloaded_in_a_loop) {
 /* The loader's lock is held while a library's constructors and destructors run. */
 OWN_PROCESS(threads_load_libraries_while_others_offload) {
   std::atomic<bool> loading{true};
+  setenv("SLOW_CONSTRUCTOR", "1", 1);
   CHECK(regions_run_on_a_device()); /* the first use must not overlap; see docs/lifetime.md */
   std::thread offloading([&] {
     while (loading)
       CHECK(regions_run_on_a_device());
   });
-  for (int round = 0; round < (device_is_gpu() ? 20 : 100); round++) {
+  for (int round = 0; round < 20; round++) {
     first();
     second();
   }

@@ -200,8 +200,9 @@ BOUNDED(flat_with_ever_new_addresses, 10000000, 8L * MIB) {
   make_with_new_addresses(count, count + 1);
 }
 
-/* libomp keeps some hundred bytes for each address of a host task, so there are few of those. */
-BOUNDED(flat_with_ever_new_addresses_and_host_tasks, 10000000, 8L * MIB) {
+/* libomp keeps some hundred bytes for each address of a host task, so there are few of those. The
+ * HSA model's queues and threads take some 8 MiB, however many tasks there are. */
+BOUNDED(flat_with_ever_new_addresses_and_host_tasks, 10000000, (device_is_gpu() ? 16L : 8L) * MIB) {
   make_with_new_addresses(count, 10000);
 }
 
