@@ -5,8 +5,8 @@
  * releasing it. So operations take effect in the order in which they held the lock, and a token
  * only ever waits for tokens reserved earlier: waits on the device form no cycle.
  *
- * Lock order: registry, reduction, write-back landing, device. A scope's lock and a stream's flight
- * lock are never held together with any of these. */
+ * Lock order: registry, turnstiles, write-back landing, device. A scope's lock and a stream's
+ * flight lock are never held together with any of these. */
 #ifndef DEVICE_DEVICE_H
 #define DEVICE_DEVICE_H
 

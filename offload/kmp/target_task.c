@@ -10,6 +10,7 @@
 #include "registry/registry.h"
 #include "sched/failure.h"
 #include "sched/issue.h"
+#include "sched/turns.h"
 #include "support/idle.h"
 
 #include <sys/param.h>
@@ -27,7 +28,8 @@ struct target_task {
 
 static _Thread_local struct target_task *spare_task;
 static _Thread_local const struct deferral *waiting_deferral;
-static _Thread_local bool joins_reduction, maps_threads_copy, frees_spare_at_exit;
+static _Thread_local uint32_t reductions;
+static _Thread_local bool maps_threads_copy, frees_spare_at_exit;
 
 static void free_spare_task(void) {
   free(spare_task);
@@ -190,7 +192,7 @@ static void reduce_into_threads_copy(const struct deferral *deferral, operation 
 }
 
 void deferral_submit(const struct deferral *deferral, operation *op) {
-  if (op->joins_reduction && maps_threads_copy) {
+  if (op->reductions && maps_threads_copy) {
     reduce_into_threads_copy(deferral, op);
     return;
   }
@@ -239,15 +241,15 @@ void front_set_thread_limit(const kmp_ident *where, int32_t gtid, int32_t limit)
 /* The body of any task with in_reduction asks for its private copy first. After a host task, one
  * kernel takes its turn needlessly. */
 void *front_reduction_data(int32_t gtid, void *taskgroup, void *original) {
-  joins_reduction = true;
+  reductions |= turnstile_of(original);
   if (waiting_deferral)
     maps_threads_copy |=
         reduction_is_threads_own(gtid, waiting_deferral->frame, taskgroup, original);
   return reduction_copy(gtid, taskgroup, original);
 }
 
-bool target_task_take_reduction(void) {
-  bool joins = joins_reduction;
-  joins_reduction = false;
-  return joins;
+uint32_t target_task_take_reductions(void) {
+  uint32_t taken = reductions;
+  reductions = 0;
+  return taken;
 }

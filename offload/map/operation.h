@@ -24,8 +24,8 @@ typedef struct operation {
   construct construct;
   struct device *device;
   bool deferred;
-  bool is_internal;     /* the runtime's own, so tools do not hear of it */
-  bool joins_reduction; /* it has an in_reduction clause */
+  bool is_internal;    /* the runtime's own, so tools do not hear of it */
+  uint32_t reductions; /* the turnstiles of its in_reduction variables; see sched/turns.h */
   union {
     struct {
       struct map_list maps;

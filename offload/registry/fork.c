@@ -7,7 +7,7 @@
 #include "base/lock.h"
 #include "registry/private.h"
 #include "sched/holds.h"
-#include "sched/issue.h"
+#include "sched/turns.h"
 
 bool fork_tore_registry;
 
@@ -77,7 +77,7 @@ static void in_child(void) {
                               holds_registry && holds_device[number] && allocations_are_whole);
     why_lost[number] = why_lost[number] ? why_lost[number] : why;
   }
-  issue_forget_reductions();
+  turns_forget();
   holds_forget();
   registry_invalidate();
 }

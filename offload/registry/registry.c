@@ -14,10 +14,10 @@
 #include "base/stats.h"
 #include "base/thread.h"
 #include "observe/observe.h"
+#include "registry/known_kernels.h"
 #include "registry/loader.h"
 #include "sched/issue.h"
 #include "sched/shortage.h"
-#include "support/hash.h"
 
 #include <dlfcn.h>
 #include <elf.h>
@@ -273,40 +273,21 @@ static sluice_status search_kernel(struct device *device, const void *region,
               *name, number, device->info.architecture);
 }
 
-enum { RECENT_KERNEL_BITS = 8 };
-
-static _Thread_local struct recent_kernel {
-  const void *region;
-  const struct device *device;
-  uint64_t generation;
-  sluice_kernel *kernel;
-  const char *name;
-} *recent_kernels;
-
-static void free_recent_kernels(void) {
-  free(recent_kernels);
-  recent_kernels = NULL;
-}
-
 sluice_status registry_kernel(struct device *device, const void *region, sluice_kernel **kernel,
                               const char **name) {
-  if (!recent_kernels) {
-    recent_kernels = heap_zeroed(sizeof *recent_kernels << RECENT_KERNEL_BITS);
-    thread_at_exit(free_recent_kernels);
-    thread_note_offloading();
-  }
-  struct recent_kernel *recent =
-      &recent_kernels[hash_address((uintptr_t)region ^ (uintptr_t)device, RECENT_KERNEL_BITS)];
   uint64_t now = current(&generation);
-  if (recent->region != region || recent->device != device || recent->generation != now) {
-    lock(&registry_lock);
-    sluice_status status = search_kernel(device, region, kernel, name);
-    unlock(&registry_lock);
-    SLUICE_TRY(status);
-    *recent = (struct recent_kernel){region, device, now, *kernel, *name};
+  const struct known_kernel *known = known_kernel_find(region, device, now);
+  if (known) {
+    *kernel = known->kernel;
+    *name = known->name;
+    return SLUICE_OK;
   }
-  *kernel = recent->kernel;
-  *name = recent->name;
+  thread_note_offloading();
+  lock(&registry_lock);
+  sluice_status status = search_kernel(device, region, kernel, name);
+  unlock(&registry_lock);
+  SLUICE_TRY(status);
+  known_kernel_add((struct known_kernel){region, device, *kernel, *name}, now);
   return SLUICE_OK;
 }
 

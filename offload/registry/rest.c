@@ -7,6 +7,7 @@
 #include "sched/holds.h"
 #include "sched/progress.h"
 #include "sched/steering.h"
+#include "sched/turns.h"
 #include "trace/timing.h"
 
 void registry_quiesce(void) {
@@ -57,7 +58,7 @@ static bool every_stream_is_idle(void) {
 
 /* Every token has completed, so none is needed. */
 static void forget_tokens(void) {
-  issue_forget_reductions();
+  turns_forget();
   if (steering.times)
     timing_forget_streams();
   STREAMS_FOREACH(stream)

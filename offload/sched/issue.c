@@ -8,6 +8,7 @@
 #include "sched/schedule.h"
 #include "sched/shortage.h"
 #include "sched/steering.h"
+#include "sched/turns.h"
 
 /* One per thread, so that the steady state allocates nothing. A mapper, a tool's callback or a
  * kernel that runs in place may itself offload, and then gets the next one. */
@@ -211,38 +212,30 @@ static sluice_status reserve_and_submit(schedule *scheduled, const token_set *pr
   return SLUICE_OK;
 }
 
-/* For in_reduction, clang maps the original variable instead of a private copy. Such operations may
- * belong to different tasks and devices, so they take turns across the whole process. */
-static pthread_mutex_t reduction_lock = PTHREAD_MUTEX_INITIALIZER;
-static token last_reduction;
-
 static sluice_status join_reduction(schedule *scheduled, const token_set *predecessors,
                                     issued *result) {
-  token_set with_last = {0};
-  tokens_add_all(&with_last, predecessors);
+  const operation *op = scheduled->plan.operation;
+  token_set earlier = {0}, all = {0};
+  tokens_add_all(&all, predecessors);
+  turns_take(op, &earlier);
   sluice_status status = SLUICE_OK;
-  lock(&reduction_lock);
-  if (last_reduction.stream && last_reduction.stream->device != scheduled->plan.operation->device)
-    status = issue_await(last_reduction);
-  else
-    tokens_add(&with_last, last_reduction);
+  TOKENS_FOREACH (last, &earlier) {
+    if (last->stream->device == op->device)
+      tokens_add(&all, *last);
+    else if (!status)
+      status = issue_await(*last);
+  }
   if (!status)
-    status = reserve_and_submit(scheduled, &with_last, result);
-  if (!status && result->outcome == ISSUE_QUEUED)
-    last_reduction = result->token;
-  unlock(&reduction_lock);
-  tokens_free(&with_last);
+    status = reserve_and_submit(scheduled, &all, result);
+  turns_end(op, !status && result->outcome == ISSUE_QUEUED ? result->token : (token){0});
+  tokens_free(&earlier);
+  tokens_free(&all);
   return status;
-}
-
-void issue_forget_reductions(void) {
-  reduction_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-  last_reduction = (token){0};
 }
 
 static sluice_status issue(const token_set *predecessors, issued *result) {
   schedule *scheduled = &in_use->schedule;
-  return (scheduled->plan.operation->joins_reduction ? join_reduction : reserve_and_submit)(
+  return (scheduled->plan.operation->reductions ? join_reduction : reserve_and_submit)(
       scheduled, predecessors, result);
 }
 

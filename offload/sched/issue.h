@@ -25,9 +25,6 @@ SLUICE_MUST_CHECK sluice_status issue_blocking(const operation *op);
 /* Returns once the token has completed and its data has arrived. */
 SLUICE_MUST_CHECK sluice_status issue_await(token awaited);
 
-/* After a fork or for a hard pause, when no other thread is issuing an in_reduction kernel. */
-void issue_forget_reductions(void);
-
 /* The operation that the calling thread is issuing, or null. */
 const operation *issue_current(void);
 

@@ -98,7 +98,7 @@ int construct_target(construct target, int64_t device_number, const void *region
   op.construct = target;
   SERVING(&op.construct);
   op.deferred = op.is_internal = false;
-  op.joins_reduction = target_task_take_reduction();
+  op.reductions = target_task_take_reductions();
   op.device = deferral ? deferral->device : construct_device(&target, device_number);
   if (!op.device)
     return -1;
@@ -138,7 +138,8 @@ void construct_data(construct data, int64_t device_number, struct map_list maps)
   operation op;
   op.construct = data;
   SERVING(&op.construct);
-  op.deferred = op.is_internal = op.joins_reduction = false;
+  op.deferred = op.is_internal = false;
+  op.reductions = 0;
   op.maps = maps;
   op.device = deferral ? deferral->device : construct_device(&data, device_number);
   if (op.device && has_sections(&op))

@@ -19,7 +19,8 @@ struct request {
 static bool as_operation(const struct request *request, operation *op) {
   struct device *to = request->to_device, *from = request->from_device;
   op->construct = request->construct;
-  op->deferred = op->is_internal = op->joins_reduction = false;
+  op->deferred = op->is_internal = false;
+  op->reductions = 0;
   op->device = to ? to : from;
   op->box = request->box;
   op->box.axes = request->axes;

@@ -17,7 +17,7 @@ typedef struct shared_range {
   bool locked;
 } shared_range;
 
-static pthread_mutex_t record_lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+static pthread_rwlock_t record_lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
 static void *record;
 
 /* Ranges that overlap are equal. */
@@ -29,21 +29,21 @@ static int compare(const void *left, const void *right) {
 /* Copies out a range that overlaps these bytes. It is all zero if there is none. */
 static shared_range look_up(const void *address, size_t bytes) {
   shared_range key = {.begin = (uintptr_t)address, .end = (uintptr_t)address + bytes};
-  pthread_mutex_lock(&record_lock);
+  pthread_rwlock_rdlock(&record_lock);
   shared_range **node = tfind(&key, &record, compare), found = node ? **node : (shared_range){0};
-  pthread_mutex_unlock(&record_lock);
+  pthread_rwlock_unlock(&record_lock);
   return found;
 }
 
 static sluice_status remember(shared_range described) {
   shared_range *range = malloc(sizeof *range), **node = NULL;
-  pthread_mutex_lock(&record_lock);
+  pthread_rwlock_wrlock(&record_lock);
   if (range) {
     *range = described;
     node = tsearch(range, &record, compare);
   }
   bool added = node && *node == range;
-  pthread_mutex_unlock(&record_lock);
+  pthread_rwlock_unlock(&record_lock);
   if (added)
     return SLUICE_OK;
   free(range);
@@ -55,11 +55,11 @@ static sluice_status remember(shared_range described) {
 
 static void forget(const void *address) {
   shared_range key = {.begin = (uintptr_t)address, .end = (uintptr_t)address + 1};
-  pthread_mutex_lock(&record_lock);
+  pthread_rwlock_wrlock(&record_lock);
   shared_range **node = tfind(&key, &record, compare), *range = node ? *node : NULL;
   if (range)
     tdelete(range, &record, compare);
-  pthread_mutex_unlock(&record_lock);
+  pthread_rwlock_unlock(&record_lock);
   free(range);
 }
 
@@ -150,9 +150,9 @@ sluice_status memory_pin(sluice_device *device, void *address, size_t bytes) {
   }
   range.readers = EVERY_GPU;
   range.locked = true;
-  pthread_mutex_lock(&record_lock);
+  pthread_rwlock_wrlock(&record_lock);
   **(shared_range **)tfind(&range, &record, compare) = range;
-  pthread_mutex_unlock(&record_lock);
+  pthread_rwlock_unlock(&record_lock);
   return SLUICE_OK;
 }
 
