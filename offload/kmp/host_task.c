@@ -149,7 +149,7 @@ void host_task_seal(kmp_task *task) {
 int32_t front_task(const kmp_ident *where, int32_t gtid, kmp_task *task) {
   if (is_target_task(task))
     return target_task_submit(gtid, task, (depgraph_dependences){0});
-  if (running_frame != (struct frame *)task->shareds - 1)
+  if (!running_frame || running_frame + 1 != task->shareds)
     host_task_seal(task);
   else if (running_frame->alone) /* an untied task is queueing its own next part */
     return running_frame->routine(gtid, task);
