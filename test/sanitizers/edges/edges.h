@@ -58,6 +58,7 @@ struct record {
   point dependent_finished, all_memory_finished;
 
   /* An explicit task. */
+  kmp_task *memory;
   kmp_routine routine, destructor;
   bool has_destructor;
   _Atomic unsigned submissions; /* one for each part, if it is untied */

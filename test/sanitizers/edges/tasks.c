@@ -47,6 +47,12 @@ static void release_successors(struct record *task) {
     __tsan_release(*after);
 }
 
+/* libomp recycles a task's memory once it and all its descendants have finished. */
+static void release_memory(const struct record *task) {
+  for (; task && task->memory; task = task->parent)
+    __tsan_release(task->memory);
+}
+
 /* Sluice knows its own tasks by their routine and destructor. */
 static struct record *start(kmp_task *task) {
   struct record *record = recall(task);
@@ -75,7 +81,7 @@ static int32_t destroy(int32_t gtid, kmp_task *task) {
   if (record->has_destructor)
     record->destructor(gtid, task);
   release_successors(record);
-  __tsan_release(task); /* libomp recycles the memory */
+  release_memory(record);
   running = interrupted;
   return 0;
 }
@@ -83,6 +89,7 @@ static int32_t destroy(int32_t gtid, kmp_task *task) {
 static struct record *adopt(kmp_task *task) {
   struct record *parent = running_record(), *made = implicit_record(parent->team);
   made->parent = parent;
+  made->memory = task;
   remember(task, made);
   return made;
 }
@@ -157,6 +164,7 @@ static void duplicate_chunk(kmp_task *copy, kmp_task *pattern, int32_t is_last) 
   struct record *model = start(pattern), *chunk = heap_zeroed(sizeof *chunk);
   __tsan_acquire(copy);
   *chunk = *model;
+  chunk->memory = copy;
   remember(copy, chunk);
   start(copy);
   if (model->duplicate)
@@ -188,7 +196,7 @@ EXPORTED void *__kmpc_task_allow_completion_event(const kmp_ident *where, int32_
 
 static void fulfil(kmp_task *task) {
   release_successors(recall(task));
-  __tsan_release(task);
+  release_memory(recall(task));
 }
 
 EXPORTED void omp_fulfill_event(void *event) {

@@ -12,6 +12,30 @@ static void take_words(void **words, size_t count, va_list arguments) {
     words[i] = va_arg(arguments, void *);
 }
 
+static void acquire_barriers(struct team *team) {
+  __tsan_acquire(&team->barriers[0]);
+  __tsan_acquire(&team->barriers[1]);
+}
+
+int __cxa_thread_atexit_impl(void (*function)(void *), void *argument, void *dso);
+extern void *__dso_handle;
+
+/* A worker is in the last barrier of its region until it joins another team, or ends. */
+static _Thread_local struct team *last_team;
+
+static void leave_last_team(void *unused) {
+  (void)unused;
+  acquire_barriers(last_team);
+}
+
+static void join_as_worker(struct team *team) {
+  if (last_team)
+    leave_last_team(NULL);
+  else
+    __cxa_thread_atexit_impl(leave_last_team, NULL, &__dso_handle);
+  last_team = team;
+}
+
 static void run_member(int32_t *gtid, int32_t *thread_number, struct team *team, void (*body)(void),
                        size_t count, ...) {
   void *words[CALL_REGISTER_WORDS + count];
@@ -25,16 +49,13 @@ static void run_member(int32_t *gtid, int32_t *thread_number, struct team *team,
   struct record *interrupted = running, *member = running = implicit_record(team);
   bool was_forking = forking;
   forking = false;
+  if (!was_forking)
+    join_as_worker(team);
   __tsan_acquire(&team->forked);
   call_with_words(body, 2 + count, words);
   __tsan_release(&team->barriers[member->next_barrier]);
   forking = was_forking;
   running = interrupted;
-}
-
-static void acquire_barriers(struct team *team) {
-  __tsan_acquire(&team->barriers[0]);
-  __tsan_acquire(&team->barriers[1]);
 }
 
 static void fork_with(void (*fork)(const kmp_ident *, int32_t, kmp_microtask, ...),
