@@ -45,6 +45,8 @@ typedef struct kmp_reduction_item {
   uint32_t flags;
 } kmp_reduction_item;
 
+enum { KMP_REDUCTION_VARIABLE_LENGTH = 0x1 };
+
 enum kmp_target_offload { KMP_OFFLOAD_DISABLED, KMP_OFFLOAD_DEFAULT, KMP_OFFLOAD_MANDATORY };
 
 #endif

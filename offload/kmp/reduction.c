@@ -15,6 +15,10 @@ static _Thread_local SLIST_HEAD(, lone_reduction) lone_reductions; /* newest fir
 
 void reduction_begin_alone(struct group *taskgroup, int count, const kmp_reduction_item *items) {
   for (int i = 0; i < count; i++) {
+    /* clang keeps such a length in one thread-local word, which a recursive call overwrites before
+     * the copy is combined. Host tasks update the original then, and kernels block. */
+    if (items[i].flags & KMP_REDUCTION_VARIABLE_LENGTH)
+      continue;
     struct lone_reduction *made = heap_zeroed(sizeof *made);
     made->item = items[i];
     made->taskgroup = taskgroup;

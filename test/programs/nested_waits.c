@@ -407,20 +407,25 @@ PACED_CASE(reduction_of_a_kernel_and_its_implicit_task) {
   }
 }
 
-/* A team of one has copies of its own: sections of any length, and an identity other than zero. */
-CONTEXT_CASE(reduction_copies_start_as_the_identity) {
-  unsigned products[4] = {2, 3, 5, 7}, sum = 1;
-  const int length = delay == SHORT ? 2 : 3;
-#pragma omp taskgroup task_reduction(* : products[1 : length])
-#pragma omp taskgroup task_reduction(+ : sum)
-  for (int round = 0; round < 2; round++) {
-#pragma omp task in_reduction(* : products[1 : length]) in_reduction(+ : sum)
-    for (int i = 1; i <= length; i++) {
+static void multiply_recursively(int depth) {
+  const int length = depth + 1;
+  unsigned products[4] = {2, 3, 5, 7}, scalar = 2;
+#pragma omp taskgroup task_reduction(* : products[1 : length], scalar)
+#pragma omp task in_reduction(* : products[1 : length], scalar)
+  {
+    for (int i = 1; i <= length; i++)
       products[i] *= 10;
-      sum++;
-    }
+    scalar *= 10;
+    if (depth)
+      multiply_recursively(depth - 1);
   }
-  CHECK(products[0] == 2 && products[1] == 300 && products[2] == 500);
-  CHECK_EQ(products[3], length == 3 ? 700 : 7);
-  CHECK_EQ(sum, 1 + 2 * length);
+  CHECK(products[0] == 2 && products[1] == 30 && scalar == 20);
+  CHECK_EQ(products[2], length > 1 ? 50 : 5);
+  CHECK_EQ(products[3], length > 2 ? 70 : 7);
+}
+
+/* An identity other than zero, and sections of variable length. In a larger team clang itself may
+ * combine with a stale length, for only a member sets it, on its own thread. */
+CASE(reductions_of_a_team_of_one_nest) {
+  multiply_recursively(2);
 }
