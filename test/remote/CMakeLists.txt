@@ -77,7 +77,7 @@ function(add_remote_program name flavour)
   sluice_add_openmp_program(${name} FLAVOUR ${flavour} TARGET remote-${name}-${flavour}
     SOURCES ${name}.c DEPENDS ${harness} OPTIONS ${ARGN})
 endfunction()
-add_remote_program(scenes ${cpu})
+add_remote_program(scenes ${cpu} "-I${PROJECT_SOURCE_DIR}/include")
 add_remote_program(data cpu19)
 if(NOT cpu STREQUAL cpu19)
   add_remote_program(data ${cpu})

@@ -36,6 +36,10 @@ test_every_way_to_end_releases_the_servers() {
   has err 'rank 0 has not ended in order'
 }
 
+test_an_exit_leaves_no_server_waiting_for_the_rest_of_an_image() {
+  PLUGIN=$BUILD/lib/sluice/plugin-mpi.so expect 0 remote 2 "$SCENES" end_while_an_image_is_sent
+}
+
 test_a_forked_child_leaves_the_job_to_its_parent() {
   expect 0 remote 2 "$SCENES" forks
   has err 'does not work in the child of a fork'

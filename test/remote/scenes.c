@@ -1,7 +1,10 @@
 /* Programs for job.sh and faults.sh, which judge their output and status. */
 #include "../programs/footprint.h"
 #include "../programs/steps.h"
+#include "sluice/remote.h"
 
+#include <dlfcn.h>
+#include <elf.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 
@@ -136,6 +139,19 @@ CHILD(end_beside_a_waiting_thread) {
 #pragma omp target
   for (;;)
     usleep(1000);
+}
+
+/* It goes to the plugin, as the runtime would for a library with an image of this size. */
+CHILD(end_while_an_image_is_sent) {
+  enum { BYTES = 256 << 20 };
+  CHECK(regions_run_on_a_device());
+  void *file = dlopen(getenv("PLUGIN"), RTLD_NOW);
+  __typeof__(sluice_remote_plugin) *plugin_named = dlsym(file, "sluice_remote_plugin");
+  sluice_image image = {memcpy(calloc(BYTES, 1), ELFMAG, sizeof ELFMAG), BYTES};
+  pthread_t thread;
+  CHECK(!pthread_create(&thread, NULL, exit_soon, NULL));
+  for (;;)
+    plugin_named("cpu")->image_fits(0, &image);
 }
 
 CHILD(end_after_counting_devices) {

@@ -52,6 +52,11 @@ bool calls_advance(void) {
   return happened;
 }
 
+void calls_finish_sending(void) {
+  for (int rank = 1; rank < job_ranks; rank++)
+    flow_finish(&lines[rank].data);
+}
+
 static bool is_free(const void *line) {
   return !((const struct line *)line)->current;
 }

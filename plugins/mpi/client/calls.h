@@ -37,5 +37,7 @@ extern uint64_t calls_made;
 void calls_start(void);
 void calls_take_reply(int sender, const void *whole);
 bool calls_advance(void);
+/* Before leaving the job: a server that waits for a call's data hears nothing else. */
+void calls_finish_sending(void);
 
 #endif

@@ -226,6 +226,7 @@ __attribute__((destructor)) static void leave(void) {
     leaver = pthread_self();
     if (plugin_host->stats)
       print_counts();
+    calls_finish_sending();
     job_leave();
     pthread_cond_broadcast(&news);
   }

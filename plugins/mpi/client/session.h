@@ -25,7 +25,7 @@ void session_count_modules(int change);
 
 /* The rest needs the lock. */
 
-/* Polls once. */
+/* Takes in what has come, without waiting. */
 void session_poll(void);
 /* There is new work, and the caller will not wait for it. */
 void session_hand_over(void);

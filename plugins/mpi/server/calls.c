@@ -174,12 +174,7 @@ static sluice_status (*const answers[CALL_KINDS])(exchange *) = {
 
 static char *receive_data(size_t bytes) {
   flow data = {heap_zeroed(bytes + 1), bytes, 0, TAG_CALL_DATA, .sends = false};
-  for (pace quiet = pace_start(); !flow_is_over(&data);) {
-    if (flow_advance(&data))
-      quiet = pace_start();
-    else
-      pace_pause(&quiet, PACE_FLOWING);
-  }
+  flow_finish(&data);
   return data.memory;
 }
 

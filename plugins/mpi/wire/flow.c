@@ -1,6 +1,7 @@
 #include "wire/flow.h"
 
 #include "wire/job.h"
+#include "wire/pace.h"
 
 #include <sys/param.h>
 
@@ -42,4 +43,13 @@ bool flow_advance(flow *f) {
   while (!flow_is_posted(f) && f->posted - f->moved < FLOW_WINDOW)
     flow_post(f, f->memory + f->posted * FLOW_CHUNK_BYTES);
   return f->posted + f->moved != before;
+}
+
+void flow_finish(flow *f) {
+  for (pace quiet = pace_start(); !flow_is_over(f);) {
+    if (flow_advance(f))
+      quiet = pace_start();
+    else
+      pace_pause(&quiet, PACE_FLOWING);
+  }
 }

@@ -43,5 +43,7 @@ bool flow_test(flow *f);
 /* Does both, straight from or into `memory`, as far as that goes without waiting. True if anything
  * has happened. */
 bool flow_advance(flow *f);
+/* The same, until it is over. */
+void flow_finish(flow *f);
 
 #endif
