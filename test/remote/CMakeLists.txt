@@ -83,6 +83,12 @@ if(NOT cpu STREQUAL cpu19)
   add_remote_program(data ${cpu})
 endif()
 
+find_library(CMOCKA_LIBRARY cmocka REQUIRED)
+set(client "${PROJECT_SOURCE_DIR}/plugins/mpi/client")
+add_executable(remote-timeline timeline.c "${client}/timeline.c" "${client}/host_writes.c")
+target_link_libraries(remote-timeline PRIVATE sluice-mpi-wire ${CMOCKA_LIBRARY})
+add_remote_test(timeline COMMAND remote-timeline)
+
 add_executable(remote-impostor impostor.c)
 target_link_libraries(remote-impostor PRIVATE sluice-mpi-wire)
 foreach(script job faults)
