@@ -15,8 +15,10 @@ const sluice_plugin *sluice_remote_plugin(const char *name);
 
 /* Asks the launcher's variables, not MPI. 0 of 1 outside a job. */
 void sluice_place_in_job(int *rank, int *ranks);
-/* Opens a local plugin with the user's settings. */
-sluice_status sluice_lend_plugin(const char *name, const sluice_plugin **table, int *device_count);
+/* Opens a local plugin with this process's settings. Those that it lacks come from `programs`,
+ * whose other members are not used. */
+sluice_status sluice_lend_plugin(const char *name, const sluice_host *programs,
+                                 const sluice_plugin **table, int *device_count);
 /* What the calling thread's last failure left with sluice_host.fail. */
 const char *sluice_failure_cause(void);
 

@@ -43,7 +43,7 @@ test_another_version() {
   ends_in_failure "$mpiexec" "${rank[@]}" : -n 1 "$IMPOSTOR" other-version
   matches err '^sluice: rank 1 has Sluice 99.0.0 .* but rank 0 has'
   ends_in_failure "$mpiexec" -n 1 "$IMPOSTOR" other-protocol : "${rank[@]}"
-  matches err '^sluice: rank 0 has Sluice .*protocol 2.* but rank 1 has .*protocol 1'
+  matches err '^sluice: rank 0 has Sluice .*protocol 3.* but rank 1 has .*protocol 2'
 }
 
 test_broken_framing() {
@@ -66,6 +66,7 @@ test_bad_orders() {
   as_program missing-data '64 bytes'
   as_program beyond-ring 'does not fit the ring'
   as_program future-position 'no position 9'
+  as_program missing-settings "the program's settings"
   as_program huge-image 'larger than the limit'
 }
 

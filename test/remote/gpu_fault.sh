@@ -9,4 +9,12 @@ test_a_fault_on_a_served_gpu_names_the_rank() {
   lacks out survived
 }
 
+# The model refuses a stack of this size, which shows that the server has asked for it.
+test_a_served_gpu_gets_the_programs_stack_size() {
+  local rank=("$BUILD/bin/sluice" run --remote "$DOOMED")
+  LD_LIBRARY_PATH=$MODEL MODEL_DEVICES=2 expect 1 "$SOURCE/test/remote/local-mpiexec" \
+    -n 1 env LIBOMPTARGET_STACK_SIZE=1GiB "${rank[@]}" : -n 1 "${rank[@]}"
+  matches err '^sluice: .*rank 1: .*the stack size that is set'
+}
+
 run_tests

@@ -24,7 +24,9 @@ static void send_bytes(int tag, const void *bytes, size_t count) {
 
 /* Device 0 with stream 0, where a server has nothing else. */
 static void open_stream(void) {
-  SEND(call_record, RECORD_CALL, .call = CALL_OPEN, .object = KIND_cpu);
+  static const sluice_host unset;
+  SEND(call_record, RECORD_CALL, .call = CALL_OPEN, .object = KIND_cpu, .data_bytes = sizeof unset);
+  send_bytes(TAG_CALL_DATA, &unset, sizeof unset);
   SEND(call_record, RECORD_CALL, .call = CALL_DEVICE_OPEN, .object = KIND_cpu);
   SEND(new_stream_record, RECORD_NEW_STREAM, .stream = 0);
 }
@@ -62,6 +64,8 @@ static void misuse_server(void) {
     SEND(copy_record, RECORD_COPY, .route = COPY_FORWARDED, .bytes = 8, .ring_at = RING_BYTES - 1);
   else if (plays("future-position"))
     SEND(wait_record, RECORD_WAIT, .position = 9);
+  else if (plays("missing-settings"))
+    SEND(call_record, RECORD_CALL, .call = CALL_OPEN, .object = KIND_cpu);
   else if (plays("huge-image"))
     SEND(call_record, RECORD_CALL, .call = CALL_MODULE_LOAD, .data_bytes = UINT64_MAX);
   else

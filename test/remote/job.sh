@@ -116,4 +116,15 @@ test_info_lists_the_servers_devices() {
   has out 'cpu device 3: CPU on rank 2'
 }
 
+# Open MPI passes few variables on to other machines.
+test_a_server_has_the_programs_settings_unless_it_has_its_own() {
+  local rank=("$BUILD/bin/sluice" run --remote)
+  expect 0 "$SOURCE/test/remote/local-mpiexec" \
+    -n 1 env SLUICE_CPU_DEVICES=3 "${rank[@]}" "$BUILD/bin/sluice" info : \
+    -n 1 "${rank[@]}" true : -n 1 "${rank[@]}" --cpu-devices 2 true
+  has out 'cpu device 2: CPU on rank 1'
+  has out 'cpu device 4: CPU on rank 2'
+  lacks out 'cpu device 5'
+}
+
 run_tests

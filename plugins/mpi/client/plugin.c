@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { ALIGNMENT = 256, MOST_DEVICES_PER_SERVER = 256 };
+enum { ALIGNMENT = 256 };
 
 struct sluice_module {
   remote_object at;
@@ -29,7 +29,7 @@ static sluice_status open_kind(int kind, const sluice_host *host, int *device_co
   SLUICE_TRY(session_open());
   sluice_status status = SLUICE_OK;
   for (int rank = 1; rank < job_ranks; rank++) {
-    call opening = {CALL_OPEN, .object = {rank, kind}};
+    call opening = {CALL_OPEN, .object = {rank, kind}, .data = host, .data_bytes = sizeof *host};
     status = call_server(&opening);
     if (status == SLUICE_NOT_FOUND)
       continue;

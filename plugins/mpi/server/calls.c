@@ -51,7 +51,11 @@ static object object_of(const exchange *e, object_kind kind) {
 
 static sluice_status open_plugin(exchange *e) {
   struct local_plugin *plugin = plugin_of(e);
-  SLUICE_TRY(sluice_lend_plugin(plugin->name, &plugin->table, &plugin->device_count));
+  const sluice_host *programs = (const void *)e->data;
+  if (e->call->data_bytes != sizeof *programs ||
+      (unsigned)programs->cpu_devices > MOST_DEVICES_PER_SERVER)
+    job_refuse(0, "it does not hold the program's settings");
+  SLUICE_TRY(sluice_lend_plugin(plugin->name, programs, &plugin->table, &plugin->device_count));
   e->results[0] = plugin->device_count;
   return SLUICE_OK;
 }

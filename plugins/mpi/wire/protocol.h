@@ -13,10 +13,11 @@
 #include "sluice/plugin.h"
 
 enum {
-  PROTOCOL_VERSION = 1,
+  PROTOCOL_VERSION = 2,
   MOST_MESSAGE_BYTES = 256 << 10,
   MOST_INLINE_BYTES = 16 << 10,
   MOST_ARGUMENTS = 8192,
+  MOST_DEVICES_PER_SERVER = 256,
   MOST_REMOTE_STREAMS = 32000, /* MPI promises tags up to 32767 */
 };
 
@@ -72,7 +73,7 @@ typedef struct record {
 /* A server answers calls in order. Its devices, modules and kernels are known by handles. */
 typedef enum call_kind {
   /*                      object   values               data            the reply's values, tail */
-  CALL_OPEN,           /* kind                                          device count */
+  CALL_OPEN,           /* kind                          sluice_host     device count */
   CALL_DESCRIBE,       /* kind     index                                sluice_device_info */
   CALL_IMAGE_FITS,     /* kind     index                image */
   CALL_DEVICE_OPEN,    /* kind     index                                device */
