@@ -31,7 +31,7 @@ static struct note {
   uint64_t owner, key;
   uint64_t age;
   char host_task[232];
-} *notes;
+} notes[1 << NOTE_BITS]; /* a host task may come before the watchdog has started */
 
 static struct note *slot_for(uint64_t owner, uint64_t key) {
   return &notes[hash_address(owner << 20 ^ key, NOTE_BITS)];
@@ -193,7 +193,6 @@ static void after_fork_in_child(void) {
 
 sluice_status watchdog_start(void) {
   pthread_t thread;
-  notes = heap_zeroed(sizeof *notes << NOTE_BITS);
   if (pthread_atfork(before_fork, after_fork, after_fork_in_child))
     heap_exhausted();
   SLUICE_TRY(thread_start(&thread, "sluice-watchdog", "", watch, NULL));

@@ -257,3 +257,15 @@ CHILD(sleep_after_work) {
 CASE(idle_runtime_uses_no_cpu) {
   CHECK_CHILD("sleep_after_work", "OMP_TARGET_OFFLOAD=mandatory");
 }
+
+CHILD(start_with_a_host_task) {
+  unsigned value = 0;
+  host_step(&value, 1, SHORT);
+  device_step(&value, 2, SHORT);
+#pragma omp taskwait
+  CHECK_EQ(value, after_steps(2));
+}
+
+CASE(watchdog_allows_a_host_task_before_the_first_operation) {
+  CHECK_CHILD("start_with_a_host_task", "SLUICE_WATCHDOG=5min");
+}
