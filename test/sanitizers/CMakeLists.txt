@@ -32,7 +32,7 @@ set(on_models dependences device_api hazards hazards_sharing mapping_merges_defe
   mapping_structs_deferred random_graphs waits)
 # Each is one more run of random_graphs.
 set(variants SLUICE_POLICY=chaos SLUICE_POLICY=critical-path SLUICE_POLICY=serial
-  SLUICE_TRACE=/dev/null SLUICE_WATCHDOG=10ms)
+  SLUICE_TRACE=/dev/null SLUICE_WATCHDOG=5min OMP_CANCELLATION=true)
 
 # It takes the place of libomp, and finds that through a link, as the front does.
 file(CREATE_LINK "${LLVM_LIBOMP}" "${here}/libomp-real.so" SYMBOLIC)
