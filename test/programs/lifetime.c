@@ -260,10 +260,11 @@ CASE(idle_runtime_uses_no_cpu) {
 
 CHILD(start_with_a_host_task) {
   unsigned value = 0;
-  host_step(&value, 1, SHORT);
-  device_step(&value, 2, SHORT);
+  omp_event_handle_t obstacle = hold(&value);
+  device_step(&value, 1, SHORT);
+  omp_fulfill_event(obstacle);
 #pragma omp taskwait
-  CHECK_EQ(value, after_steps(2));
+  CHECK_EQ(value, after_steps(1));
 }
 
 CASE(watchdog_allows_a_host_task_before_the_first_operation) {
