@@ -259,6 +259,7 @@ CASE(idle_runtime_uses_no_cpu) {
 }
 
 CHILD(start_with_a_host_task) {
+  CHECK(omp_get_num_devices() > 0); /* the settings are read here */
   unsigned value = 0;
   omp_event_handle_t obstacle = hold(&value);
   device_step(&value, 1, SHORT);
