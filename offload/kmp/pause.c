@@ -9,7 +9,8 @@ enum { SOFT = 1, HARD = 2, REFUSED = 1 };
 /* Every device rests, for a hard pause of the host must not find a libomp thread of ours, such as
  * one that ran a kernel. */
 static bool pause_devices(int kind, int first, int end) {
-  if (llvm.level() > 0 || llvm.in_explicit_task() || issue_current())
+  if (llvm.level() > 0 || llvm.in_explicit_task() || issue_current() ||
+      registry_serves_during_exit())
     return false;
   frame_finish_initial_task();
   registry_rest();

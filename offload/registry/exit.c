@@ -13,8 +13,8 @@ int __cxa_atexit(void (*function)(void *), void *argument, void *owner);
 void __cxa_finalize(void *owner);
 
 static _Thread_local bool is_unwatching, is_exiting_thread;
-static bool leaves_work_running;
-static atomic_bool is_stopped[2]; /* the devices of drivers, and those in the process */
+static atomic_bool leaves_work_running;
+static atomic_bool is_stopped[2], is_locked[2]; /* drivers' devices, and those in the process */
 
 /* A later handler may call dlclose, which must not unmap what stays registered. */
 static void outlive_program(void *unused) {
@@ -50,6 +50,14 @@ bool exit_leaves_work_running(void) {
                   !thread_has_offloading_peers() && llvm.level() == 0 &&
                   !registry_has_unfinished_tasks();
   return leaves_work_running = !is_alone;
+}
+
+bool registry_serves_during_exit(void) {
+  return leaves_work_running;
+}
+
+bool exit_has_locked(const struct device *device) {
+  return is_locked[device->plugin->runs_in_process];
 }
 
 static bool is_affected(const struct device *device, bool in_process) {
@@ -98,6 +106,7 @@ static void stop_other_threads(bool in_process) {
     bool is_busy = has_work_running(in_process) || (were_busy && thread_has_offloading_peers());
     calm = is_busy ? 0 : calm + 1;
   }
+  is_locked[in_process] = true;
   for (int number = 0; number < devices_count(); number++)
     if (is_affected(numbered_devices[number], in_process))
       (void)lock_in_time(&numbered_devices[number]->lock);

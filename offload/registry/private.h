@@ -36,6 +36,8 @@ void exit_unwatch(struct library *library);
 bool exit_leaves_work_running(void);
 /* After the last library: stops those that use a GPU. The exiting thread may use none either. */
 void exit_stop_using_drivers(void);
+/* Whether the device's lock and its flight locks have been taken for good. */
+bool exit_has_locked(const struct device *device);
 SLUICE_MUST_CHECK sluice_status exit_check_device(const struct device *device);
 
 #define EXIT_ADVICE                                                                                \

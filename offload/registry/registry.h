@@ -30,6 +30,8 @@ SLUICE_MUST_CHECK sluice_status registry_device(int number, struct device **devi
 SLUICE_MUST_CHECK sluice_status registry_kernel(struct device *device, const void *region,
                                                 sluice_kernel **kernel, const char **name);
 
+/* Whether exit has left the images loaded for other threads. The devices cannot rest then. */
+bool registry_serves_during_exit(void);
 /* Finishes queued work, joins the runtime's threads and empties the pools. */
 void registry_rest(void);
 /* After that: destroys the streams of the devices with these numbers, and closes those that hold no

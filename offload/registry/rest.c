@@ -19,6 +19,8 @@ void registry_quiesce(void) {
 bool registry_has_unfinished_tasks(void) {
   bool any = holds_exist();
   STREAMS_FOREACH(stream) {
+    if (exit_has_locked(stream->device))
+      continue;
     lock(&stream->flight.lock);
     any |= !TAILQ_EMPTY(&stream->flight.nodes);
     unlock(&stream->flight.lock);

@@ -26,6 +26,11 @@ test_edges_to_the_cpu_device_are_host_edges() {
   edges host mapped-ring 0 2
 }
 
+test_a_thread_can_exit_after_using_a_gpu_and_the_cpu_device() {
+  several exit 0 2
+  (($(wc -l <out) == 2)) || fail "the output was lost"
+}
+
 test_peers_copy_directly() {
   MODEL_DEVICES=8 several buffer {0..7}
   (($(logged 'copy .*direction=across bytes=2800000') == 7)) || fail "a copy went through the host"

@@ -8,9 +8,11 @@
 #include <err.h>
 #include <glob.h>
 #include <omp.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 void *llvm_omp_target_alloc_host(size_t bytes, int device);
 
@@ -186,6 +188,21 @@ static void stay(void) {
   }
 }
 
+static void *list_and_exit(void *unused) {
+  (void)unused;
+  list();
+  exit(0);
+}
+
+/* An exit from another thread than the main one stops the GPUs first, and the CPU device later. */
+static void exit_from_thread(void) {
+  pthread_t thread;
+  alarm(60);
+  if (pthread_create(&thread, NULL, list_and_exit, NULL) == 0)
+    pthread_join(thread, NULL);
+  errx(3, "the thread did not end the process");
+}
+
 int main(int argc, char **argv) {
   static const struct {
     const char *name;
@@ -194,7 +211,7 @@ int main(int argc, char **argv) {
                   {"gather", gather},      {"mapped-ring", mapped_ring},
                   {"buffer", pass_buffer}, {"variable", pass_variable},
                   {"helpers", helpers},    {"threads", all_threads},
-                  {"stay", stay}};
+                  {"stay", stay},          {"exit", exit_from_thread}};
   device_count = argc > 2 ? argc - 2 : omp_get_num_devices();
   for (int i = 0; i < device_count && i < MOST_DEVICES; i++)
     devices[i] = device_at(argc > 2 ? strtol(argv[2 + i], NULL, 10) : i);
