@@ -98,14 +98,16 @@ void thread_at_exit(void (*release)(void)) {
 
 static atomic_uint offloading_threads;
 static _Thread_local bool is_offloading;
+_Thread_local bool thread_is_noted;
 
 static void stop_offloading(void) {
   is_offloading = false;
   offloading_threads--;
 }
 
-void thread_note_offloading(void) {
-  if (is_offloading || ours || llvm.thread_number() != 0)
+void thread_note_slowly(void) {
+  thread_is_noted = true;
+  if (ours || llvm.thread_number() != 0)
     return;
   is_offloading = true;
   offloading_threads++;

@@ -15,9 +15,16 @@ bool thread_is_ours(void);
 /* Calls `release` when the calling thread ends, to free its thread-local memory. */
 void thread_at_exit(void (*release)(void));
 
-/* The calling thread launches kernels. OpenMP's workers do not count: they stop with their region.
- */
-void thread_note_offloading(void);
+extern _Thread_local bool thread_is_noted;
+void thread_note_slowly(void);
+
+/* The calling thread uses a device, or starts a team that may. OpenMP's workers do not count: they
+ * stop with their region. */
+static inline void thread_note_offloading(void) {
+  if (__builtin_expect(!thread_is_noted, 0))
+    thread_note_slowly();
+}
+
 /* Whether another such thread is alive. */
 bool thread_has_offloading_peers(void);
 /* While the program exits. The thread no longer counts. */

@@ -19,6 +19,10 @@ struct frame no_frame;
 static _Thread_local struct frame initial;
 static _Thread_local bool is_finished_at_exit;
 
+bool frame_is_outermost(void) {
+  return !running_frame || running_frame == &initial;
+}
+
 bool frame_finish_initial_task(void) {
   if (running_frame != &initial || issue_current()) /* exit() inside a region, task or kernel */
     return false;

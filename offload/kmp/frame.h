@@ -86,6 +86,9 @@ static inline void frame_forget_host_children(struct frame *frame) {
   frame->has_gates = frame->has_detached = false;
 }
 
+/* Whether the thread is in no task that the front has wrapped. */
+bool frame_is_outermost(void);
+
 /* Waits as at the end of the program. Returns false if the thread is not in its initial task. */
 bool frame_finish_initial_task(void);
 

@@ -1,4 +1,5 @@
 /* Gives each implicit task a frame, and makes the end of its region wait for its target tasks. */
+#include "base/thread.h"
 #include "kmp/frame.h"
 #include "kmp/group.h"
 #include "kmp/seat.h"
@@ -75,6 +76,8 @@ void front_fork_call(const kmp_ident *where, int32_t count, kmp_microtask body, 
   va_start(arguments, body);
   struct team team;
   team_init(&team);
+  if (frame_is_outermost()) /* not a worker that leads a team of a league */
+    thread_note_offloading();
   fork_with(llvm.fork_call, &team, where, count, body, arguments);
   va_end(arguments);
 }

@@ -225,6 +225,7 @@ sluice_status registry_device(int number, struct device **device) {
                 "device number %d is out of range: there are %d devices, and %d is the host",
                 number, count, count);
   *device = numbered_devices[number];
+  thread_note_offloading();
   return current(&(*device)->prepared) == current(&generation) ? SLUICE_OK : prepare(*device);
 }
 
@@ -282,7 +283,6 @@ sluice_status registry_kernel(struct device *device, const void *region, sluice_
     *name = known->name;
     return SLUICE_OK;
   }
-  thread_note_offloading();
   lock(&registry_lock);
   sluice_status status = search_kernel(device, region, kernel, name);
   unlock(&registry_lock);

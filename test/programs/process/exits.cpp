@@ -169,6 +169,29 @@ CHILD(a_thread_exits_while_a_team_offloads) {
   offload_for_ever();
 }
 
+CHILD(main_exits_while_only_a_worker_of_another_thread_offloads) {
+  std::thread([] {
+#pragma omp parallel num_threads(2)
+    for (;;) {
+      if (omp_get_thread_num() == 1)
+        rounds += regions_run_on_a_device();
+      else
+        pause(); /* libomp does not survive an exit beside a primary thread in its barrier */
+    }
+  }).detach();
+  exit_after_some_rounds();
+}
+
+CHILD(main_exits_while_a_thread_only_moves_data) {
+  std::thread([] {
+    for (unsigned value = 0;; rounds++) {
+#pragma omp target data map(value)
+      value++;
+    }
+  }).detach();
+  exit_after_some_rounds();
+}
+
 static void exit_from_team_member(int member) {
 #pragma omp parallel num_threads(3)
   {
@@ -214,6 +237,8 @@ CASE(exit_keeps_its_status_and_output_while_other_threads_offload) {
   check_exit("main_exits_while_threads_offload");
   check_exit("a_thread_exits_while_main_offloads");
   check_exit("a_thread_exits_while_a_team_offloads");
+  check_exit("main_exits_while_only_a_worker_of_another_thread_offloads");
+  check_exit("main_exits_while_a_thread_only_moves_data");
 }
 
 CASE(exit_keeps_its_status_and_output_inside_a_region) {
@@ -234,4 +259,23 @@ CHILD(a_thread_exits_while_main_waits_for_an_endless_kernel) {
 CASE(exit_does_not_wait_for_an_endless_kernel_of_another_thread) {
   check_output("a_thread_exits_while_main_waits_for_an_endless_kernel", nullptr, CHOSEN_STATUS,
                "leaving");
+}
+
+static bool pauses_late;
+
+__attribute__((destructor)) static void pause_after_exit_handlers() {
+  if (pauses_late && omp_pause_resource(omp_pause_hard, 0) != 0)
+    say("refused ");
+}
+
+CHILD(a_thread_exits_and_a_destructor_function_pauses) {
+  alarm(CASE_SECONDS);
+  pauses_late = regions_run_on_a_device();
+  rounds = 3;
+  std::thread(exit_after_some_rounds).join();
+}
+
+CASE(a_pause_is_refused_once_exit_has_left_other_threads_running) {
+  check_output("a_thread_exits_and_a_destructor_function_pauses", nullptr, CHOSEN_STATUS,
+               "refused leaving");
 }
