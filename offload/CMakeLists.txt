@@ -26,3 +26,7 @@ target_compile_options(sluice-runtime PRIVATE -ftls-model=initial-exec -fno-plt)
 target_link_options(sluice-runtime PRIVATE -static-libgcc)
 target_link_libraries(sluice-runtime PRIVATE
   sluice-depgraph sluice-omp "${HWLOC_LIBRARY}" Threads::Threads ${CMAKE_DL_LIBS})
+set_target_properties(sluice-runtime PROPERTIES
+  INTERPROCEDURAL_OPTIMIZATION_RELEASE ${sluice_optimises_whole})
+# They name functions in assembly, where the optimiser does not look.
+set_source_files_properties(kmp/front.c tgt/exports.c PROPERTIES COMPILE_OPTIONS -fno-lto)

@@ -7,3 +7,5 @@ target_link_libraries(sluice-plugin-cpu PRIVATE sluice-plugin-common)
 target_compile_options(sluice-plugin-cpu PRIVATE -fno-plt)
 # libomp keeps the address of one of its functions.
 target_link_options(sluice-plugin-cpu PRIVATE LINKER:-z,nodelete)
+set_target_properties(sluice-plugin-cpu PROPERTIES
+  INTERPROCEDURAL_OPTIMIZATION_RELEASE ${sluice_optimises_whole})
