@@ -311,6 +311,14 @@ bool registry_is_last(const tgt_descriptor *descriptor) {
   return is_last;
 }
 
+static bool is_matched(const tgt_descriptor *descriptor) {
+  lock(&registry_lock);
+  const struct library *library = *link_to(descriptor);
+  bool matched = library && library->matched;
+  unlock(&registry_lock);
+  return matched;
+}
+
 bool registry_is_exiting(const tgt_descriptor *descriptor) {
   if (fork_tore_registry)
     return false;
@@ -359,13 +367,15 @@ void registry_remove(const tgt_descriptor *descriptor) {
   struct removal removal = {descriptor, registry_is_last(descriptor),
                             registry_is_exiting(descriptor) && exit_leaves_work_running(), false};
   /* A kernel on the CPU device, or a tool's callback, must not wait for itself. */
-  removal.is_idle = !removal.stays_loaded && !thread_is_ours() && !issue_current();
+  bool may_wait = !removal.stays_loaded && !thread_is_ours() && !issue_current();
+  /* An unmatched library has no work on a device, and does not know whether this is an exit. */
+  removal.is_idle = may_wait && is_matched(descriptor);
   if (removal.is_idle)
     registry_quiesce();
   registry_exclusively(remove_exclusively, &removal);
   if (!removal.is_last)
     return;
-  if (removal.is_idle)
+  if (may_wait && !registry_serves_during_exit())
     registry_rest();
   stats_print();
   exit_stop_using_drivers();

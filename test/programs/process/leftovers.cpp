@@ -124,6 +124,23 @@ OWN_PROCESS(unloading_waits_for_tasks_that_are_not_issued) {
   CHECK_EQ(value, 41);
 }
 
+/* The library comes after the last construct, so the runtime has not looked at it. */
+OWN_PROCESS(an_unused_library_does_not_make_exit_wait_for_another_thread) {
+  static std::atomic<bool> is_queued;
+  std::thread([] {
+    static unsigned never_set;
+#pragma omp target nowait map(never_set)
+    while (!*(volatile unsigned *)&never_set)
+      linger(SLOW);
+    is_queued = true;
+    for (;;)
+      pause();
+  }).detach();
+  while (!is_queued)
+    sleep_microseconds(100);
+  open_library("$ORIGIN/libfirst.so", "count_call");
+}
+
 static void use_devices() {
   static float small[100], large[1 << 20];
   float before = large[1];
