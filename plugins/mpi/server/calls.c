@@ -83,7 +83,7 @@ static sluice_status device_open(exchange *e) {
 
 static sluice_status device_close(exchange *e) {
   served_device *device = object_of(e, OBJECT_DEVICE).device;
-  transfers_release_device(device);
+  SLUICE_TRY(transfers_release_device(device));
   device->plugin->device_close(device->native);
   object_remove(e->call->object);
   free(device);

@@ -3,6 +3,7 @@
 #include "server/server.h"
 #include "support/heap.h"
 #include "wire/job.h"
+#include "wire/pace.h"
 #include "wire/protocol.h"
 
 #include <sys/queue.h>
@@ -30,14 +31,6 @@ static sluice_status make_conveyor(served_device *device) {
   device->conveyors = heap_zeroed(sizeof *device->conveyors);
   *device->conveyors = (conveyor){stream, buffers, NULL};
   return SLUICE_OK;
-}
-
-void transfers_release_device(served_device *device) {
-  for (conveyor *idle; (idle = device->conveyors); free(idle)) {
-    device->conveyors = idle->next;
-    device->plugin->stream_destroy(idle->stream);
-    device->plugin->release(device->native, SLUICE_MEMORY_PINNED, idle->buffers);
-  }
 }
 
 static size_t chunks_queued(const transfer *t) {
@@ -127,16 +120,42 @@ void transfers_take_pull(int sender, const void *whole) {
   LIST_INSERT_HEAD(&pulls, added, link);
 }
 
+static sluice_status advance_pull(pull *p, bool *happened) {
+  SLUICE_TRY(transfer_advance(&p->sending, happened));
+  if (transfer_is_over(&p->sending)) {
+    LIST_REMOVE(p, link);
+    free(p);
+  }
+  return SLUICE_OK;
+}
+
+static pull *pull_from(const served_device *device) {
+  pull *each = LIST_FIRST(&pulls);
+  while (each && each->sending.device != device)
+    each = LIST_NEXT(each, link);
+  return each;
+}
+
 bool transfers_advance_pulls(void) {
   bool happened = false;
   for (pull *each = LIST_FIRST(&pulls), *next; each; each = next) {
     next = LIST_NEXT(each, link);
-    if (server_fails(transfer_advance(&each->sending, &happened)))
+    if (server_fails(advance_pull(each, &happened)))
       return true;
-    if (transfer_is_over(&each->sending)) {
-      LIST_REMOVE(each, link);
-      free(each);
-    }
   }
   return happened;
+}
+
+/* The askers have all their data by now, but MPI may tell the sender later than the receiver. */
+sluice_status transfers_release_device(served_device *device) {
+  pace waiting = pace_start();
+  bool happened = false;
+  for (pull *late; (late = pull_from(device)); pace_pause(&waiting, PACE_FLOWING))
+    SLUICE_TRY(advance_pull(late, &happened));
+  for (conveyor *idle; (idle = device->conveyors); free(idle)) {
+    device->conveyors = idle->next;
+    device->plugin->stream_destroy(idle->stream);
+    device->plugin->release(device->native, SLUICE_MEMORY_PINNED, idle->buffers);
+  }
+  return SLUICE_OK;
 }

@@ -16,7 +16,8 @@ typedef struct transfer {
 SLUICE_MUST_CHECK sluice_status transfer_advance(transfer *t, bool *happened);
 bool transfer_is_over(const transfer *t);
 
-void transfers_release_device(served_device *device);
+/* Waits for the pulls from it. After a failure the device must stay open. */
+SLUICE_MUST_CHECK sluice_status transfers_release_device(served_device *device);
 
 /* Those that other servers have asked for. */
 void transfers_take_pull(int sender, const void *whole);
