@@ -89,6 +89,12 @@ add_executable(remote-timeline timeline.c "${client}/timeline.c" "${client}/host
 target_link_libraries(remote-timeline PRIVATE sluice-mpi-wire ${CMOCKA_LIBRARY})
 add_remote_test(timeline COMMAND remote-timeline)
 
+set(server objects.c queue.c stream.c transfer.c)
+list(TRANSFORM server PREPEND "${PROJECT_SOURCE_DIR}/plugins/mpi/server/")
+add_executable(remote-server server.c ${server})
+target_link_libraries(remote-server PRIVATE sluice-mpi-wire ${CMOCKA_LIBRARY})
+add_remote_test(server COMMAND remote-server)
+
 add_executable(remote-impostor impostor.c)
 target_link_libraries(remote-impostor PRIVATE sluice-mpi-wire)
 foreach(script job faults)

@@ -26,6 +26,34 @@ static sluice_status mark_submitted(job_stream *s) {
   return needed ? s->device->plugin->mark(s->native, s->native->submitted) : SLUICE_OK;
 }
 
+/* Whether to repeat a call that has ended with `*status`. Submitted work may hold the memory that
+ * was lacking, and needs nothing more from this thread to end. */
+static bool has_made_room(sluice_status *status) {
+  if (*status != SLUICE_NO_MEMORY)
+    return false;
+  bool has_waited = false;
+  for (job_stream *s = LIST_FIRST(&active); s; s = LIST_NEXT(s, among_active)) {
+    if (s->native->completed == s->native->submitted)
+      continue;
+    sluice_status waited = s->device->plugin->sync(s->native, s->native->submitted, false);
+    if (waited) {
+      *status = waited;
+      return false;
+    }
+    has_waited = true;
+  }
+  return has_waited;
+}
+
+#define TRY_WITH_ROOM(call)                                                                        \
+  do {                                                                                             \
+    sluice_status outcome;                                                                         \
+    do                                                                                             \
+      outcome = (call);                                                                            \
+    while (has_made_room(&outcome));                                                               \
+    SLUICE_TRY(outcome);                                                                           \
+  } while (0)
+
 static record_kind kind_of(const step *asked) {
   return ((const record *)asked->whole)->kind;
 }
@@ -115,7 +143,7 @@ static sluice_status submit_waits(job_stream *s) {
     const wait_record *wait = (const wait_record *)first->whole;
     const job_stream *other = stream_numbered(0, wait->other);
     if (!has_completed(other, wait->position))
-      SLUICE_TRY(s->device->plugin->wait(s->native, other->native, wait->position));
+      TRY_WITH_ROOM(s->device->plugin->wait(s->native, other->native, wait->position));
   }
   return SLUICE_OK;
 }
@@ -135,8 +163,8 @@ static sluice_status submit_copy(job_stream *s, const copy_record *copy) {
   sluice_copy local = {SLUICE_TO_DEVICE, (void *)copy->to, (void *)copy->from,
                        .bytes = is_flow(copy) ? 0 : copy->bytes};
   if (is_staged(copy) && !s->ring)
-    SLUICE_TRY(s->device->plugin->allocate(s->device->native, SLUICE_MEMORY_PINNED, RING_BYTES,
-                                           (void **)&s->ring));
+    TRY_WITH_ROOM(s->device->plugin->allocate(s->device->native, SLUICE_MEMORY_PINNED, RING_BYTES,
+                                              (void **)&s->ring));
   if (is_staged(copy) && copy->route == COPY_INLINE_OUT) {
     local.direction = SLUICE_TO_HOST;
     local.to = place_in_ring(s, copy);
@@ -150,7 +178,8 @@ static sluice_status submit_copy(job_stream *s, const copy_record *copy) {
     local.from_device = source->native;
   }
   SLUICE_TRY(start_timing(s, copy->order, is_flow(copy)));
-  return s->device->plugin->copy(s->native, &local);
+  TRY_WITH_ROOM(s->device->plugin->copy(s->native, &local));
+  return SLUICE_OK;
 }
 
 static sluice_status submit_launch(job_stream *s, const launch_record *launch) {
@@ -168,7 +197,8 @@ static sluice_status submit_launch(job_stream *s, const launch_record *launch) {
   memcpy(local.teams, launch->teams, sizeof local.teams);
   memcpy(local.threads, launch->threads, sizeof local.threads);
   SLUICE_TRY(start_timing(s, launch->order, false));
-  return s->device->plugin->launch(s->native, &local);
+  TRY_WITH_ROOM(s->device->plugin->launch(s->native, &local));
+  return SLUICE_OK;
 }
 
 /* Ends with a mark, so that nobody ever has to ask for one. */
@@ -223,17 +253,16 @@ static void tell_progress(const job_stream *s, int rank) {
 }
 
 static void tell_listeners(job_stream *s) {
-  size_t kept = 0;
   int told = 0;
-  VECTOR_FOREACH (each, &s->listeners) {
-    if (each->position > s->completed) {
-      s->listeners.items[kept++] = *each;
-    } else if (each->rank != told) {
-      told = each->rank;
-      tell_progress(s, told);
-    }
+  for (listener *due = TAILQ_FIRST(&s->listeners), *next; due && due->position <= s->completed;
+       due = next) {
+    next = TAILQ_NEXT(due, link);
+    if (due->rank != told)
+      tell_progress(s, due->rank);
+    told = due->rank;
+    TAILQ_REMOVE(&s->listeners, due, link);
+    free(due);
   }
-  s->listeners.count = kept;
 }
 
 static sluice_status advance(job_stream *s, bool *happened) {

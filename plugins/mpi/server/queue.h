@@ -26,6 +26,7 @@ typedef struct timed_span {
 } timed_span;
 
 typedef struct listener {
+  TAILQ_ENTRY(listener) link;
   int rank;
   uint64_t position;
 } listener;
@@ -40,7 +41,7 @@ typedef struct job_stream {
   STAILQ_HEAD(, step) queued, staging;
   step *newest; /* copy or launch in the queue */
   STAILQ_HEAD(, timed_span) spans;
-  VECTOR(listener) listeners;
+  TAILQ_HEAD(listener_list, listener) listeners; /* by position */
   bool needs_mark, is_flowing, is_active;
   transfer current; /* if it is flowing */
   uint64_t flow_start_ns;

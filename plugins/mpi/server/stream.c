@@ -43,6 +43,7 @@ void streams_take_new(int sender, const void *whole) {
   STAILQ_INIT(&s->queued);
   STAILQ_INIT(&s->staging);
   STAILQ_INIT(&s->spans);
+  TAILQ_INIT(&s->listeners);
   sluice_stream_kind kind =
       wanted->kind == SLUICE_STREAM_BLOCKING ? SLUICE_STREAM_COMPUTE : wanted->kind;
   server_fails(s->device->plugin->stream_create(s->device->native, kind, &s->native));
@@ -56,7 +57,6 @@ void streams_destroy(uint32_t number) {
     s->device->plugin->stream_destroy(s->native);
   if (s->ring)
     s->device->plugin->release(s->device->native, SLUICE_MEMORY_PINNED, s->ring);
-  free(s->listeners.items);
   *s = (job_stream){.number = number, .completed = s->completed};
 }
 
@@ -112,6 +112,18 @@ void streams_take_launch(int sender, const void *whole) {
   enqueue(s, whole);
 }
 
+/* They come nearly in order, so the search starts at the end. */
+static void add_listener(job_stream *s, int rank, uint64_t position) {
+  listener *added = heap_zeroed(sizeof *added), *before = TAILQ_LAST(&s->listeners, listener_list);
+  *added = (listener){.rank = rank, .position = position};
+  while (before && before->position > position)
+    before = TAILQ_PREV(before, listener_list, link);
+  if (before)
+    TAILQ_INSERT_AFTER(&s->listeners, before, added, link);
+  else
+    TAILQ_INSERT_HEAD(&s->listeners, added, link);
+}
+
 void streams_take_mark(int sender, const void *whole) {
   (void)sender;
   const mark_record *mark = whole;
@@ -119,7 +131,7 @@ void streams_take_mark(int sender, const void *whole) {
   check_received(s, mark->position);
   if (mark->listener) {
     check_server(mark->listener);
-    *VECTOR_PUSH(&s->listeners) = (listener){(int)mark->listener, mark->position};
+    add_listener(s, (int)mark->listener, mark->position);
     queue_activate(s);
   }
   if (s->newest)
