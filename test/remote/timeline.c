@@ -1,5 +1,5 @@
 /* When rank 0 calls a position complete, given reports in an order that the test chooses. Between
- * real ranks the wrong order is too rare to rely on. No flow is started, so MPI is not either. */
+ * real ranks the wrong order is too rare to rely on. MPI is a mock. */
 #include "client/timeline.h"
 #include "client/stream.h"
 #include "wire/job.h"
@@ -8,6 +8,28 @@
 #include <stdarg.h>
 
 #include <cmocka.h>
+
+static int receives;
+static bool sends_end;
+
+int MPI_Isend(const void *from, int count, MPI_Datatype type, int peer, int tag, MPI_Comm world,
+              MPI_Request *request) {
+  (void)from, (void)count, (void)type, (void)peer, (void)tag, (void)world, (void)request;
+  return MPI_SUCCESS;
+}
+
+int MPI_Irecv(void *to, int count, MPI_Datatype type, int peer, int tag, MPI_Comm world,
+              MPI_Request *request) {
+  (void)to, (void)count, (void)type, (void)peer, (void)tag, (void)world, (void)request;
+  receives++;
+  return MPI_SUCCESS;
+}
+
+int MPI_Test(MPI_Request *request, int *ended, MPI_Status *status) {
+  (void)request, (void)status;
+  *ended = sends_end && !receives;
+  return MPI_SUCCESS;
+}
 
 static void report(const remote_stream *s, uint64_t completed) {
   streams_take_progress(s->at.rank,
@@ -50,8 +72,40 @@ static void a_report_that_overtakes_another_servers_completes_nothing_after_the_
   assert_false(streams_are_busy());
 }
 
+static void add_flow(remote_stream *s, bool sends) {
+  static char mapped[64];
+  timeline_add(s, &s->flows)->copy.data = (flow){mapped, sizeof mapped, .sends = sends};
+}
+
+static void check_receive_follows_send(remote_stream *in, remote_stream *out) {
+  receives = 0;
+  sends_end = false;
+  add_flow(in, true);
+  timeline_submit(in);
+  add_flow(out, false);
+  if (in == out)
+    timeline_submit(out);
+  else
+    submit_after(out, in, 1);
+  report(in, 1);
+  assert_int_equal(receives, 0);
+  sends_end = true;
+  report(in, 1);
+  assert_int_equal(receives, 1);
+}
+
+static void no_receive_is_posted_into_memory_that_is_being_sent(void **state) {
+  (void)state;
+  remote_stream *both = timeline_create(1);
+  check_receive_follows_send(both, both);
+  free(STAILQ_FIRST(&both->flows));
+  STAILQ_INIT(&both->flows);
+  check_receive_follows_send(timeline_create(1), timeline_create(1));
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
-      cmocka_unit_test(a_report_that_overtakes_another_servers_completes_nothing_after_the_wait)};
+      cmocka_unit_test(a_report_that_overtakes_another_servers_completes_nothing_after_the_wait),
+      cmocka_unit_test(no_receive_is_posted_into_memory_that_is_being_sent)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

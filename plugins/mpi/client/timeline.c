@@ -123,13 +123,16 @@ static uint64_t last_before(uint64_t limit, const duty_list *list) {
 }
 
 static bool advance_flows(remote_stream *s) {
-  bool happened = false;
+  bool happened = false, is_sending = false;
   duty *due = STAILQ_FIRST(&s->flows);
   for (int i = 0; due && i < FLOWS_AHEAD; i++, due = STAILQ_NEXT(due, next)) {
     if (due->copy.is_held &&
         !(completed(s) + 1 == due->position && is_before(due->position, &s->waits)))
       break;
+    if (!due->copy.data.sends && (is_sending || !is_before(due->position, &s->waits)))
+      break;
     happened |= flow_advance(&due->copy.data);
+    is_sending |= due->copy.data.sends && !flow_is_over(&due->copy.data);
     if (!flow_is_posted(&due->copy.data))
       break;
   }

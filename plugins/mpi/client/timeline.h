@@ -8,7 +8,10 @@
  * unless an unfinished copy to the host overlaps it: nothing else on a remote device can touch host
  * memory. If all that overlap are inline on its own stream, a write lands after them anyway, and a
  * read is forwarded from the server's ring. Otherwise the copy is held: it flows once everything
- * before it is complete. */
+ * before it is complete.
+ *
+ * MPI forbids a receive into memory that is still being sent. So a flow to the host starts after
+ * its stream's earlier sends and waits, before which the server would not send it either. */
 #ifndef MPI_CLIENT_TIMELINE_H
 #define MPI_CLIENT_TIMELINE_H
 
