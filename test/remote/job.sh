@@ -40,6 +40,13 @@ test_an_exit_leaves_no_server_waiting_for_the_rest_of_an_image() {
   PLUGIN=$BUILD/lib/sluice/plugin-mpi.so expect 0 remote 2 "$SCENES" end_while_an_image_is_sent
 }
 
+test_an_exit_abandons_large_copies() {
+  expect 0 remote 2 "$SCENES" end_with_large_copies_pending
+  is err ''
+  MPI_TRANSPORT=tcp expect 0 remote 2 "$SCENES" end_with_large_copies_pending
+  is err ''
+}
+
 test_a_forked_child_leaves_the_job_to_its_parent() {
   expect 0 remote 2 "$SCENES" forks
   has err 'does not work in the child of a fork'

@@ -141,6 +141,20 @@ CHILD(end_beside_a_waiting_thread) {
     usleep(1000);
 }
 
+/* The kernel never ends, so neither do the copies behind it. */
+CHILD(end_with_large_copies_pending) {
+  static char in[1 << 20], out[1 << 20];
+  CHECK(regions_run_on_a_device());
+#pragma omp target enter data map(alloc : in, out)
+#pragma omp target nowait depend(out : in, out)
+  for (;;)
+    usleep(1000);
+#pragma omp target update to(in) nowait depend(inout : in)
+#pragma omp target update from(out) nowait depend(inout : out)
+  dawdle();
+  _exit(status_asked());
+}
+
 /* It goes to the plugin, as the runtime would for a library with an image of this size. */
 CHILD(end_while_an_image_is_sent) {
   enum { BYTES = 256 << 20 };
