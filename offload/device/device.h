@@ -28,6 +28,7 @@ struct device {
   depgraph_device descriptor;
   sluice_device_info info;
   unsigned lane_count;
+  const char *why_lost; /* or null; set only as the child of a fork begins */
 
   /* Written under the registry's lock, before the release store of `prepared`. */
   sluice_device *native;

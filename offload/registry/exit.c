@@ -76,7 +76,7 @@ static bool may_have_reserved_work(struct stream *stream) {
 /* It only polls, for a kernel may be endless. */
 static bool has_work_running(bool in_process) {
   bool any = false;
-  STREAMS_FOREACH(stream) {
+  STREAMS_FOREACH (stream) {
     const sluice_plugin *plugin = stream->device->plugin;
     token last = {stream, stream->native->submitted};
     if (!is_affected(stream->device, in_process))
@@ -94,8 +94,8 @@ static bool has_work_running(bool in_process) {
 static void stop_other_threads(bool in_process) {
   enum { KERNEL_GRACE_MS = 1000, THREAD_GRACE_MS = 20 };
   bool any = false;
-  STREAMS_FOREACH(stream)
-  any |= is_affected(stream->device, in_process);
+  STREAMS_FOREACH (stream)
+    any |= is_affected(stream->device, in_process);
   if (!any)
     return;
   is_exiting_thread = is_stopped[in_process] = true;
@@ -110,9 +110,9 @@ static void stop_other_threads(bool in_process) {
   for (int number = 0; number < devices_count(); number++)
     if (is_affected(numbered_devices[number], in_process))
       (void)lock_in_time(&numbered_devices[number]->lock);
-  STREAMS_FOREACH(stream)
-  if (is_affected(stream->device, in_process))
-    (void)lock_in_time(&stream->flight.lock);
+  STREAMS_FOREACH (stream)
+    if (is_affected(stream->device, in_process))
+      (void)lock_in_time(&stream->flight.lock);
 }
 
 void exit_stop_using_drivers(void) {

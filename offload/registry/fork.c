@@ -11,8 +11,6 @@
 
 bool fork_tore_registry;
 
-static const char *why_lost[MOST_DEVICES];
-
 /* A lock can be out of reach: its holder may be opening a driver, or waiting for another library's
  * fork handler, or be this very thread, in a signal handler. */
 static _Thread_local bool holds_registry;
@@ -73,9 +71,10 @@ static void in_child(void) {
   fork_tore_registry |= !holds_registry;
   bool allocations_are_whole = allocation_reset_lock();
   for (int number = 0; number < devices_count(); number++) {
-    const char *why = inherit(numbered_devices[number],
-                              holds_registry && holds_device[number] && allocations_are_whole);
-    why_lost[number] = why_lost[number] ? why_lost[number] : why;
+    struct device *device = numbered_devices[number];
+    const char *why =
+        inherit(device, holds_registry && holds_device[number] && allocations_are_whole);
+    device->why_lost = device->why_lost ? device->why_lost : why;
   }
   turns_forget();
   holds_forget();
@@ -88,8 +87,7 @@ __attribute__((constructor)) static void watch_forks(void) {
 }
 
 sluice_status fork_check_device(const struct device *device) {
-  int number = device->descriptor.number;
-  return why_lost[number]
-             ? fail(SLUICE_FAILED, "device %d cannot be used: %s", number, why_lost[number])
-             : SLUICE_OK;
+  return device->why_lost ? fail(SLUICE_FAILED, "device %d cannot be used: %s",
+                                 device->descriptor.number, device->why_lost)
+                          : SLUICE_OK;
 }

@@ -8,6 +8,7 @@
 #include "sched/progress.h"
 #include "sched/steering.h"
 #include "sched/turns.h"
+#include "sched/watchdog.h"
 #include "trace/timing.h"
 
 void registry_quiesce(void) {
@@ -18,7 +19,7 @@ void registry_quiesce(void) {
 /* An operation that is not in flight stands behind one that is, or behind a hold. */
 bool registry_has_unfinished_tasks(void) {
   bool any = holds_exist();
-  STREAMS_FOREACH(stream) {
+  STREAMS_FOREACH (stream) {
     if (exit_has_locked(stream->device))
       continue;
     lock(&stream->flight.lock);
@@ -29,9 +30,11 @@ bool registry_has_unfinished_tasks(void) {
 }
 
 void registry_rest(void) {
-  STREAMS_FOREACH(stream)
-  flight_stop_helper(stream);
+  STREAMS_FOREACH (stream)
+    flight_stop_helper(stream);
   registry_quiesce();
+  if (settings.watchdog_ms)
+    watchdog_rest();
   lock(&registry_lock); /* keeps a fork out of the plugins' locks */
   for (int number = 0; number < devices_count(); number++) {
     struct device *device = numbered_devices[number];
@@ -50,7 +53,7 @@ void registry_rest(void) {
 
 static bool every_stream_is_idle(void) {
   bool idle = true;
-  STREAMS_FOREACH(stream) {
+  STREAMS_FOREACH (stream) {
     lock(&stream->device->lock);
     idle &= token_done((token){stream, stream->reserved});
     unlock(&stream->device->lock);
@@ -63,8 +66,8 @@ static void forget_tokens(void) {
   turns_forget();
   if (steering.times)
     timing_forget_streams();
-  STREAMS_FOREACH(stream)
-  stream->ordered_after.count = 0;
+  STREAMS_FOREACH (stream)
+    stream->ordered_after.count = 0;
 }
 
 static void destroy_streams(struct device *device) {

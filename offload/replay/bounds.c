@@ -13,7 +13,7 @@ static uint64_t earliest_end(const recording *recorded, uint32_t index, const ui
   const sluice_replay_operation *op = &recorded->operations[index];
   uint64_t ready =
       op->kind == SLUICE_REPLAY_WAIT_ALL ? MAX(thread->now, thread->all_done) : thread->now;
-  PREDECESSORS_FOREACH(predecessor, recorded, index) {
+  PREDECESSORS_FOREACH (predecessor, recorded, index) {
     ready = MAX(ready, ends[*predecessor]);
   }
   if (!is_on_device(op))

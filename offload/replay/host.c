@@ -148,7 +148,7 @@ static bool is_held_up(simulation *run, struct thread *thread) {
     thread->enough = waits_for_all ? 0 : MOST_UNFINISHED / 2;
     return true;
   }
-  PREDECESSORS_FOREACH(predecessor, recorded, thread->next) {
+  PREDECESSORS_FOREACH (predecessor, recorded, thread->next) {
     if (host->threads[recorded->operations[*predecessor].thread].next > *predecessor)
       continue;
     uint32_t *stalled = &host->operations[*predecessor].stalled;
@@ -176,7 +176,7 @@ static struct task *add_task(simulation *run, uint32_t index) {
   bool takes_tokens = op->kind == SLUICE_REPLAY_DEFERRED && !run->policy->host_edges;
   depgraph_add(&host->graph, &task->vertex,
                takes_tokens ? (depgraph_device){op->device, 0} : DEPGRAPH_HOST);
-  PREDECESSORS_FOREACH(predecessor, run->recorded, index) {
+  PREDECESSORS_FOREACH (predecessor, run->recorded, index) {
     struct task *earlier = host->operations[*predecessor].task;
     if (earlier)
       depgraph_connect(&host->graph, &earlier->vertex, &task->vertex, &host->effects);

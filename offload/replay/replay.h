@@ -44,7 +44,7 @@ static inline bool copies_in_early(const recording *recorded, uint32_t index) {
   const sluice_replay_operation *op = &recorded->operations[index];
   if (!op->bytes_in || !op->run_ns)
     return false;
-  PREDECESSORS_FOREACH(predecessor, recorded, index) {
+  PREDECESSORS_FOREACH (predecessor, recorded, index) {
     if (recorded->operations[*predecessor].bytes_out)
       return false;
   }

@@ -53,7 +53,7 @@ bool shortage_make_room(struct device *device, struct shortage *shortage) {
   bool was_held = reclaim(device, shortage->in_turn);
   for (int number = 0; shortage->attempts > 1 && number < devices_count(); number++) {
     struct device *other = numbered_devices[number];
-    if (other != device && other->plugin == device->plugin)
+    if (other != device && other->plugin == device->plugin && !other->why_lost)
       was_held |= reclaim(other, shortage->in_turn);
   }
   if (!shortage->in_turn && !shortage->is_node)

@@ -42,8 +42,8 @@ static void start_once(void) {
     report_fatal("SLUICE_POLICY: %s", failure_cause());
   if (settings.trace && trace_start(settings.trace, policy->name))
     report_fatal("SLUICE_TRACE: %s", failure_cause());
-  if (settings.watchdog_ms && watchdog_start())
-    report_fatal("SLUICE_WATCHDOG: %s", failure_cause());
+  if (settings.watchdog_ms)
+    watchdog_init();
   if (pthread_atfork(NULL, NULL, forget_after_fork))
     heap_exhausted();
   steering.lanes = policy->choose_stream != policy_chain.choose_stream || policy->measures;

@@ -1,6 +1,6 @@
-/* Protocol. The watchdog's lock covers the lists and the notes. It is taken before a scope's lock.
- * The thread takes no device's lock and asks a driver only by polling, so whatever has stalled does
- * not stall it too. */
+/* Protocol. The watchdog's lock covers the lists, the notes and the thread's state. It is taken
+ * before a scope's lock. The thread takes no device's lock and asks a driver only by polling, so
+ * whatever has stalled does not stall it too. */
 #include "sched/watchdog.h"
 
 #include "base/lock.h"
@@ -9,9 +9,9 @@
 #include "sched/failure.h"
 #include "sched/stall.h"
 #include "support/hash.h"
+#include "trace/clock.h"
 
 #include <stdio.h>
-#include <time.h>
 
 struct blocking {
   const operation *op;
@@ -21,6 +21,21 @@ struct blocking {
 static pthread_mutex_t watch_lock = PTHREAD_MUTEX_INITIALIZER;
 static TAILQ_HEAD(, scope) scopes = TAILQ_HEAD_INITIALIZER(scopes);
 static TAILQ_HEAD(, blocking) blocked = TAILQ_HEAD_INITIALIZER(blocked);
+
+static pthread_t watcher;
+static enum { WATCHER_NONE, WATCHER_RUNNING, WATCHER_STOPPING } watcher_state;
+static pthread_cond_t watcher_wanted = PTHREAD_COND_INITIALIZER;
+
+static void watch(void *unused);
+
+/* With the lock. */
+static void ensure_watcher(void) {
+  if (watcher_state != WATCHER_NONE)
+    return;
+  if (thread_start(&watcher, "sluice-watchdog", "", watch, NULL))
+    report_fatal("SLUICE_WATCHDOG: %s", failure_cause());
+  watcher_state = WATCHER_RUNNING;
+}
 
 /* Host tasks are libomp's, so their names are kept here, each until its slot is needed again. They
  * are copies, for a library may be unloaded. */
@@ -67,6 +82,7 @@ void watchdog_note_operation(struct scope **place, depgraph_dependences dependen
   struct scope *scope = *place;
   const struct note *latest = NULL;
   lock(&watch_lock);
+  ensure_watcher();
   if (!scope->watched_as) {
     TAILQ_INSERT_TAIL(&scopes, scope, in_watch);
     scope->watched_as = ++last_number;
@@ -97,6 +113,7 @@ void watchdog_note_issue(const operation *op, token issued) {
 sluice_status watchdog_run_blocking(const operation *op, sluice_status (*run)(const operation *)) {
   struct blocking own = {.op = op};
   lock(&watch_lock);
+  ensure_watcher();
   TAILQ_INSERT_TAIL(&blocked, &own, link);
   unlock(&watch_lock);
   sluice_status status = run(op);
@@ -153,28 +170,53 @@ static void report_stall(size_t pending) {
   stall_describe_streams();
 }
 
+/* With the lock. Returns false if the thread is to stop. */
+static bool nap_until(uint64_t ns) {
+  while (watcher_state == WATCHER_RUNNING && monotonic_ns() < ns)
+    wait_until(&watcher_wanted, &watch_lock, ns);
+  return watcher_state == WATCHER_RUNNING;
+}
+
 static void watch(void *unused) {
   enum { LOOKS = 4 }; /* in each period */
   (void)unused;
   SERVING_OTHER("the watchdog", NULL);
   uint64_t nap_ns = settings.watchdog_ms * 1000000 / LOOKS, steps = 0;
   size_t pending = 0;
-  for (uint64_t still_looks = 0;;) {
-    struct timespec left = {(time_t)(nap_ns / 1000000000), (long)(nap_ns % 1000000000)};
-    while (nanosleep(&left, &left) != 0) {
-    }
+  lock(&watch_lock);
+  for (uint64_t still_looks = 0; nap_until(monotonic_ns() + nap_ns);) {
     uint64_t steps_before = steps;
     size_t pending_before = pending;
-    steps = count_steps();
-    lock(&watch_lock);
+    if (count_pending()) { /* otherwise the drivers may be shutting down */
+      unlock(&watch_lock);
+      steps = count_steps();
+      lock(&watch_lock);
+    }
     pending = count_pending();
     still_looks = !pending                                             ? 0
                   : steps == steps_before && pending == pending_before ? still_looks + 1
                                                                        : 1;
     if (still_looks == LOOKS + 1)
       report_stall(pending);
-    unlock(&watch_lock);
   }
+  unlock(&watch_lock);
+}
+
+void watchdog_rest(void) {
+  lock(&watch_lock);
+  bool stops = watcher_state == WATCHER_RUNNING && !count_pending();
+  if (stops)
+    watcher_state = WATCHER_STOPPING;
+  unlock(&watch_lock);
+  if (!stops)
+    return;
+  pthread_cond_signal(&watcher_wanted);
+  pthread_join(watcher, NULL);
+  lock(&watch_lock);
+  watcher_state = WATCHER_NONE;
+  if (count_pending())
+    ensure_watcher();
+  unlock(&watch_lock);
 }
 
 static void before_fork(void) {
@@ -185,17 +227,19 @@ static void after_fork(void) {
   unlock(&watch_lock);
 }
 
-/* A child has no watchdog, and none of the threads whose stacks are in the list. */
+/* A child has none of the parent's threads, and none of its tasks. */
 static void after_fork_in_child(void) {
+  watcher_state = WATCHER_NONE;
+  watcher_wanted = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+  struct scope *scope;
+  TAILQ_FOREACH (scope, &scopes, in_watch)
+    scope->watched_as = 0;
+  TAILQ_INIT(&scopes);
   TAILQ_INIT(&blocked);
   after_fork();
 }
 
-sluice_status watchdog_start(void) {
-  pthread_t thread;
+void watchdog_init(void) {
   if (pthread_atfork(before_fork, after_fork, after_fork_in_child))
     heap_exhausted();
-  SLUICE_TRY(thread_start(&thread, "sluice-watchdog", "", watch, NULL));
-  pthread_detach(thread);
-  return SLUICE_OK;
 }

@@ -7,7 +7,9 @@
 
 #include "sched/scope.h"
 
-SLUICE_MUST_CHECK sluice_status watchdog_start(void);
+void watchdog_init(void);
+/* Joins the thread, unless something is pending. The next operation starts it again. */
+void watchdog_rest(void);
 
 /* By the owner of `*place`, without the scope's lock, before it adds the operation or the task. */
 void watchdog_note_operation(struct scope **place, depgraph_dependences dependences);

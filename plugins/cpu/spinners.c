@@ -10,6 +10,7 @@
 #include "image.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <linux/futex.h>
 #include <sched.h>
 #include <string.h>
@@ -39,9 +40,11 @@ static int yield_or_nap(void) {
   bool in_kernel = !this_thread.context_has_ended && this_thread.context->run;
   if (!crowded || this_thread.belongs_to_plugin || in_kernel)
     return sched_yield();
+  int programs_errno = errno;
   adjust(&napping, 1);
   syscall(SYS_futex, &bed, FUTEX_WAIT_PRIVATE, 0, &(struct timespec){.tv_nsec = NAP_NS}, NULL, 0);
   adjust(&napping, -1);
+  errno = programs_errno;
   return 0;
 }
 

@@ -1,7 +1,7 @@
 /* Preloaded, it refuses allocations or threads that Sluice's own code asks for, counting from 1:
  *   REFUSE_ALLOCATION=n, REFUSE_THREAD=n   the first to be refused
  *   REFUSE_COUNT=n                         how many; 1 unless set
- * The first refusal is named on standard output. */
+ * Each is named on standard output, for a later one's thread may end the program first. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
@@ -33,9 +33,10 @@ static bool refuses(const char *first_setting, const char *function, void *calle
   if (!first || !is_sluice(caller))
     return false;
   unsigned long number = ++requests;
-  if (number == first)
-    dprintf(STDOUT_FILENO, "refused %s\n", function);
-  return number >= first && number - first < setting("REFUSE_COUNT", 1);
+  if (number < first || number - first >= setting("REFUSE_COUNT", 1))
+    return false;
+  dprintf(STDOUT_FILENO, "refused %s\n", function);
+  return true;
 }
 
 #define WRAP(type, name, first_setting, failure, parameters, ...)                                  \

@@ -72,6 +72,7 @@ static void keep_latest_job(trace *recorded) {
       latest = *one;
   size_t kept = 0;
   VECTOR_FOREACH (one, &recorded->parts) {
+    /* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): every header has been read */
     if (one->ranks == latest.ranks && strcmp(one->job, latest.job) == 0) {
       recorded->parts.items[kept++] = *one;
     } else {

@@ -221,6 +221,7 @@ CASE(hard_pauses_beside_threads_that_watch_the_streams) {
   CHECK_CHILD("hard_pauses_in_a_loop_child", "SLUICE_POLICY=critical-path");
   CHECK_CHILD("a_hard_pause_loses_no_data_child", "SLUICE_TRACE=/dev/null");
   CHECK_CHILD("a_hard_pause_loses_no_data_child", "SLUICE_WATCHDOG=60s");
+  CHECK_CHILD("a_soft_pause_ends_threads_and_frees_large_buffers_child", "SLUICE_WATCHDOG=60s");
 }
 
 OWN_PROCESS(a_hard_pause_loses_no_data) {
