@@ -237,6 +237,10 @@ typedef struct sluice_plugin {
   sluice_status (*time)(sluice_stream *stream, uint64_t positions, sluice_interval *interval);
   /* Fills in the intervals that the device has finished, without blocking. */
   void (*read_times)(sluice_stream *stream);
+
+  /* For a device that runs blocking work on the caller's thread: whether the kernel will likely
+   * take less time than passing it to another thread. The launch has no arguments yet. Quick. */
+  bool (*is_brief)(const sluice_launch *launch);
 } sluice_plugin;
 
 #endif

@@ -1,9 +1,14 @@
 #include "kmp/bridge.h"
 
+#include "base/placement.h"
 #include "base/thread.h"
+#include "device/device.h"
 #include "kmp/gate.h"
 #include "kmp/host_uses.h"
 #include "kmp/seat.h"
+#include "trace/clock.h"
+
+#include <sys/param.h>
 
 static _Thread_local VECTOR(depgraph_dependence) scratch;
 
@@ -91,13 +96,29 @@ struct callback vigil_begin(int32_t gtid, const struct frame *frame, struct vigi
   return (struct callback){end_vigil, vigil};
 }
 
+bool bridge_run_a_task(int32_t gtid) {
+  enum { SHORTEST_TASK_NS = 1000 };
+  uint64_t start = monotonic_ns();
+  llvm.taskyield(&nowhere, gtid, 0);
+  return monotonic_ns() - start >= SHORTEST_TASK_NS;
+}
+
+void bridge_idle(unsigned idle_rounds) {
+  enum { ROUNDS_BEFORE_NAP = 32, NAP_MICROSECONDS = 20 };
+  if (idle_rounds % ROUNDS_BEFORE_NAP == ROUNDS_BEFORE_NAP - 1)
+    usleep(NAP_MICROSECONDS);
+  else
+    sched_yield();
+}
+
 void vigil_sit_out(int32_t gtid, struct frame *frame, struct vigil *vigil) {
   seat_begin_wait(gtid, frame);
   if (vigil->event)
     llvm.end_taskgroup(&nowhere, gtid);
-  for (unsigned round = 0; !atomic_load_explicit(&vigil->over, memory_order_acquire);) {
-    llvm.taskyield(&nowhere, gtid, 0);
-    wakeup_linger(&round);
+  for (unsigned idle = 0; !atomic_load_explicit(&vigil->over, memory_order_acquire);) {
+    idle = bridge_run_a_task(gtid) ? 0 : idle + 1;
+    if (idle)
+      bridge_idle(idle);
   }
   seat_end_wait(gtid, frame);
 }
@@ -121,7 +142,7 @@ void bridge_note_host_task(struct frame *frame, depgraph_dependences dependences
 struct probe {
   kmp_task task;
   struct node *held;
-  bool alone;
+  bool alone, lends_thread;
 };
 
 /* The release may run a kernel in place. */
@@ -130,21 +151,23 @@ static int32_t release_held(int32_t gtid, kmp_task *task) {
   bool was_waiting = !probe->alone && (seat_place() & WAITING);
   uintptr_t wait = was_waiting ? seat_leave_for(seat_place() & ~WAITING) : 0;
   SERVING_OTHER("the end of a task", NULL);
-  scope_release(probe->held);
+  scope_release(probe->held, probe->lends_thread);
   if (was_waiting)
     seat_move(gtid, wait);
   return 0;
 }
 
 static void submit_probe(int32_t gtid, struct frame *frame, struct node *held,
-                         depgraph_dependence *list, size_t count) {
+                         depgraph_dependence *list, size_t count, bool lends_thread) {
   /* Unqueued probes that depend on each other run on one stack, so some are queued. */
   enum { LONGEST_RUN = 64 };
-  int32_t flags = KMP_TASK_TIED | (++frame->bridges % LONGEST_RUN ? KMP_TASK_UNQUEUED : 0) |
+  bool is_queued = ++frame->bridges % LONGEST_RUN == 0 || lends_thread;
+  int32_t flags = KMP_TASK_TIED | (is_queued ? 0 : KMP_TASK_UNQUEUED) |
                   (frame->alone ? KMP_TASK_DETACHABLE : 0); /* see host_task.c */
   struct probe *probe = (struct probe *)bridge_task(gtid, flags, sizeof *probe, release_held);
   probe->held = held;
   probe->alone = frame->alone;
+  probe->lends_thread = lends_thread;
   llvm.task_with_deps(&nowhere, gtid, &probe->task, (int32_t)count, list, 0, NULL);
 }
 
@@ -164,11 +187,28 @@ static size_t keep_host_dependences(const struct frame *frame, depgraph_dependen
   return kept && scope_count(frame->scope) ? scope_drop_implied(frame->scope, list, kept) : kept;
 }
 
+/* A team that fills the processors is the better place for the CPU device's kernels that follow its
+ * host tasks: a stream's thread would cost three wake-ups for each. Their probes are then shared
+ * out like any task. A data operation's probe stands for the kernels that it is likely to lead to.
+ */
+static bool team_should_run(const struct frame *frame, const operation *op) {
+  return frame->has_long_kernels && op->device->plugin->is_brief &&
+         llvm.team_size() >= MIN(placement_processor_count(), (int)op->device->lane_count);
+}
+
+static void note_kernel_length(struct frame *frame, const operation *op) {
+  const sluice_plugin *plugin = op->device->plugin;
+  if (!frame->alone && op->construct.kind == CONSTRUCT_TARGET)
+    frame->has_long_kernels = plugin->is_brief && !plugin->is_brief(&op->launch);
+}
+
 void bridge_to_device(int32_t gtid, struct frame *frame, const operation *op,
                       depgraph_dependences dependences) {
   size_t count = 0;
-  if (frame->host_uses)
+  if (frame->host_uses) {
+    note_kernel_length(frame, op);
     count = keep_host_dependences(frame, bridge_copy(dependences), dependences.count);
+  }
   if (!count) {
     scope_submit(&frame->scope, op, dependences);
     return;
@@ -181,11 +221,11 @@ void bridge_to_device(int32_t gtid, struct frame *frame, const operation *op,
   scratch = list;
   host_uses_note_probe(frame->host_uses, (depgraph_dependences){list.items, count},
                        held->vertex.sequence);
-  submit_probe(gtid, frame, held, list.items, count);
+  submit_probe(gtid, frame, held, list.items, count, team_should_run(frame, op));
 }
 
 void bridge_hold_for_host_children(int32_t gtid, struct frame *frame) {
   depgraph_dependence all = {.kind = DEPGRAPH_ALL_MEMORY};
   struct node *held = scope_submit_held(&frame->scope, NULL, (depgraph_dependences){0});
-  submit_probe(gtid, frame, held, &all, 1);
+  submit_probe(gtid, frame, held, &all, 1, false);
 }

@@ -5,7 +5,6 @@
 #include "kmp/relay.h"
 #include "kmp/seat.h"
 #include "kmp/waits.h"
-#include "trace/clock.h"
 
 enum { HAS_KEEPER = 1, HAS_WAITER = 2, ORPHAN = 4 };
 enum { MOST_ORPHANS = 1024 };
@@ -82,17 +81,11 @@ static void submit_keeper(int32_t gtid, struct group *group);
 /* The keeper is always on top of the queue, so it lets another task run each time. While there is
  * none it naps, for the kernels of the CPU device need this processor. */
 static bool try_to_leave(int32_t gtid, struct keeper *keeper) {
-  enum { SHORTEST_TASK_NS = 1000, ROUNDS_BEFORE_NAP = 32, NAP_MICROSECONDS = 20 };
-  uint64_t start = monotonic_ns();
-  llvm.taskyield(&nowhere, gtid, 0);
-  keeper->idle_rounds = monotonic_ns() - start < SHORTEST_TASK_NS ? keeper->idle_rounds + 1 : 0;
+  keeper->idle_rounds = bridge_run_a_task(gtid) ? 0 : keeper->idle_rounds + 1;
   size_t only_keeper = HAS_KEEPER;
   if (atomic_compare_exchange_strong(&keeper->group->state, &only_keeper, 0))
     return true;
-  if (keeper->idle_rounds % ROUNDS_BEFORE_NAP == ROUNDS_BEFORE_NAP - 1)
-    usleep(NAP_MICROSECONDS);
-  else
-    sched_yield();
+  bridge_idle(keeper->idle_rounds);
   return false;
 }
 

@@ -1,6 +1,7 @@
 #include "sched/progress.h"
 
 #include "base/lock.h"
+#include "observe/observe.h"
 #include "sched/delayed.h"
 #include "sched/failure.h"
 #include "sched/flight.h"
@@ -70,13 +71,28 @@ void progress_after_issue(struct node *node, bool completed, const issued *resul
   }
 }
 
-static void start(struct node *node, depgraph_effects *effects) {
+bool progress_may_run_in_place(const struct node *node) {
+  const struct device *device = node->operation.device;
+  TOKENS_FOREACH (wait, &node->vertex.waits)
+    if (!token_done(*wait) || wait->stream->device->writebacks.staged_count)
+      return false;
+  return device && device->info.copies_use_cores && !node->is_steered && !node->is_delayed &&
+         STAILQ_EMPTY(&node->line) && !tool_is_active;
+}
+
+/* A lent thread follows one path. Whatever becomes ready beside that goes to the streams. */
+static bool suits_lent_thread(const struct node *node, const depgraph_effects *effects) {
+  return STAILQ_EMPTY(&effects->ready) && progress_may_run_in_place(node) &&
+         node->operation.construct.kind == CONSTRUCT_TARGET;
+}
+
+static void start(struct node *node, depgraph_effects *effects, bool thread_is_lent) {
   if (node->is_steered && steering.orders && !node->has_turn) {
     order_add(node);
     return;
   }
   SERVING(node->operation.device ? &node->operation.construct : construct_served);
-  if (node->runs_in_place) {
+  if (node->runs_in_place || (thread_is_lent && suits_lent_thread(node, effects))) {
     node->operation.deferred = false;
     if (issue_blocking(&node->operation))
       construct_failed(&node->operation.construct);
@@ -114,7 +130,7 @@ static void retire(struct stream *stream, depgraph_effects *effects) {
     scope_unlock(locked);
 }
 
-void progress_apply(depgraph_effects *effects) {
+static void apply(depgraph_effects *effects, bool thread_is_lent) {
   for (;;) {
     depgraph_node *ready = STAILQ_FIRST(&effects->ready);
     if (effects->watch.count) {
@@ -125,16 +141,24 @@ void progress_apply(depgraph_effects *effects) {
         flight_watch(watched);
     } else if (ready) {
       STAILQ_REMOVE_HEAD(&effects->ready, in_queue);
-      start(node_of(ready), effects);
+      start(node_of(ready), effects, thread_is_lent);
     } else {
       struct node *next = __builtin_expect(steering.orders, 0) ? order_take() : NULL;
       if (!next && !(next = delayed_settle()))
         break;
-      start(next, effects);
+      start(next, effects, false);
     }
   }
   if (effects->watch.spilled)
     tokens_free(&effects->watch);
+}
+
+void progress_apply(depgraph_effects *effects) {
+  apply(effects, false);
+}
+
+void progress_lend_thread(depgraph_effects *effects) {
+  apply(effects, true);
 }
 
 void progress_until(token awaited) {

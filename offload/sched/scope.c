@@ -261,21 +261,19 @@ static void release_and_unlock(struct node *node, depgraph_effects *effects) {
 /* A kernel between two host tasks, on a device made of the same cores, with nothing to run beside
  * it: handing it to another thread and back would only add two wake-ups. */
 static bool is_best_run_here(const struct node *node) {
-  const struct device *device = node->operation.device;
-  TOKENS_FOREACH (wait, &node->vertex.waits)
-    if (!token_done(*wait) || wait->stream->device->writebacks.staged_count)
-      return false;
-  return device && device->info.copies_use_cores && !node->is_steered && !tool_is_active &&
-         node->vertex.watched && depgraph_precedes_next(&node->vertex);
+  return progress_may_run_in_place(node) && node->vertex.watched &&
+         depgraph_precedes_next(&node->vertex);
 }
 
-void scope_release(struct node *held) {
+void scope_release(struct node *held, bool lends_thread) {
   depgraph_effects effects;
   depgraph_effects_init(&effects);
   lock(&held->scope->lock);
   adjust_holds(held->scope, -1);
   held->runs_in_place = depgraph_is_only_held(&held->vertex) && is_best_run_here(held);
-  release_and_unlock(held, &effects);
+  depgraph_release(&held->scope->graph, &held->vertex, &effects);
+  unlock(&held->scope->lock);
+  (lends_thread ? progress_lend_thread : progress_apply)(&effects);
 }
 
 bool scope_precedes_outside(struct scope *scope, depgraph_dependences dependences) {

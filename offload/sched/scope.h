@@ -63,8 +63,8 @@ void scope_submit(struct scope **scope, const operation *op, depgraph_dependence
 /* The node waits for scope_release as well. With a null operation it does nothing else. */
 struct node *scope_submit_held(struct scope **scope, const operation *op,
                                depgraph_dependences dependences);
-/* From any thread. */
-void scope_release(struct node *held);
+/* From any thread. See progress_lend_thread. */
+void scope_release(struct node *held, bool lends_thread);
 
 /* Whether a sibling outside the graph, which has these dependences, has a predecessor in it. */
 bool scope_precedes_outside(struct scope *scope, depgraph_dependences dependences);

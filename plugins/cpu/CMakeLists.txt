@@ -1,6 +1,6 @@
 sluice_add_plugin(cpu
   # The device
-  plugin.c memory.c stream.c queue.c crew.c spinners.c image.c module.c kernel.c
+  plugin.c memory.c stream.c queue.c burst.c crew.c spinners.c image.c module.c kernel.c
   # The OpenMP runtime that its kernels see
   imports.c teams.c parallel.c loops.c sync.c queries.c gpu_runtime.c libomp.c)
 target_link_libraries(sluice-plugin-cpu PRIVATE sluice-plugin-common)

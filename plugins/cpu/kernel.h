@@ -7,6 +7,8 @@
 
 /* Less work than this is not worth handing to another thread. */
 #define SHORT_WORK_NS 8000.0F
+/* And less than this not even in a burst, or among the threads of a team. */
+#define TINY_WORK_NS 2000.0F
 
 /* What has been learnt is a hint, so all of it is relaxed, and written only when it changes. */
 struct sluice_kernel {

@@ -1,5 +1,6 @@
 /* The CPU plugin: devices that run x86-64 images on the host's own processors. */
 #include "crew.h"
+#include "kernel.h"
 #include "memory.h"
 #include "module.h"
 #include "spinners.h"
@@ -97,6 +98,10 @@ static sluice_status poll_stream(sluice_stream *stream) {
   return SLUICE_OK;
 }
 
+static bool is_brief(const sluice_launch *launch) {
+  return kernel_expected_ns(launch->kernel, launch->trip_count) < TINY_WORK_NS;
+}
+
 __attribute__((visibility("default"))) const sluice_plugin sluice_plugin_table = {
     .abi = SLUICE_PLUGIN_ABI,
     .name = "cpu",
@@ -125,4 +130,5 @@ __attribute__((visibility("default"))) const sluice_plugin sluice_plugin_table =
     .image_architecture = image_architecture,
     .stop_threads = stop_threads,
     .time = stream_time,
+    .is_brief = is_brief,
 };

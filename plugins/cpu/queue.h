@@ -21,6 +21,7 @@ typedef struct operation {
   struct operation *_Atomic next;
   uint64_t position; /* for a wait, that of the operation it holds back */
   enum { OPERATION_WAIT, OPERATION_COPY, OPERATION_LAUNCH } kind;
+  bool is_handed_off; /* a launch that does not count as short, whatever its length */
   union {
     cpu_token awaited;
     sluice_copy copy;

@@ -12,6 +12,7 @@
 #include "stream.h"
 
 #include "await.h"
+#include "burst.h"
 #include "context.h"
 #include "memory.h"
 #include "queue.h"
@@ -85,8 +86,9 @@ static bool within(const operation *op, reach limit) {
     return true;
   if (op->kind == OPERATION_COPY)
     return limit == SOLO_WORK || op->copy.bytes <= SHORT_COPY_BYTES;
-  return limit == SOLO_WORK ? kernel_is_solo(op->launch.kernel)
-                            : kernel_is_short(op->launch.kernel, op->launch.trip_count);
+  return limit == SOLO_WORK
+             ? kernel_is_solo(op->launch.kernel)
+             : !op->is_handed_off && kernel_is_short(op->launch.kernel, op->launch.trip_count);
 }
 
 /* Whether something keeps the caller from taking `op`. See take. */
@@ -324,10 +326,12 @@ static inline cpu_launch describe_launch(const sluice_launch *launch, void **wor
 }
 
 static __attribute__((noinline)) sluice_status queue_launch(cpu_stream *s,
-                                                            const sluice_launch *launch) {
+                                                            const sluice_launch *launch,
+                                                            bool hands_off) {
   operation *op;
   SLUICE_TRY(reserve(s, word_room(launch), &op));
   op->kind = OPERATION_LAUNCH;
+  op->is_handed_off = hands_off;
   op->launch = describe_launch(launch, op->words);
   submit(s, op);
   return SLUICE_OK;
@@ -336,9 +340,12 @@ static __attribute__((noinline)) sluice_status queue_launch(cpu_stream *s,
 sluice_status stream_launch(sluice_stream *stream, const sluice_launch *launch) {
   cpu_stream *s = (cpu_stream *)stream;
   uint64_t position = next_position(s);
-  if (!can_start(s, position) ||
-      !(s->blocking || kernel_is_short(launch->kernel, launch->trip_count)))
-    return queue_launch(s, launch);
+  bool is_short = kernel_is_short(launch->kernel, launch->trip_count);
+  float expected_ns = kernel_expected_ns(launch->kernel, launch->trip_count);
+  bool hands_off =
+      expected_ns >= TINY_WORK_NS && is_short && !s->blocking && burst_hands_off(expected_ns);
+  if (!can_start(s, position) || !(s->blocking || is_short) || hands_off)
+    return queue_launch(s, launch, hands_off);
   void *words[word_room(launch)];
   cpu_launch in_place = describe_launch(launch, words);
   stamps due = take_stamps(s, position);
@@ -365,6 +372,7 @@ sluice_status stream_wait(sluice_stream *stream, sluice_stream *other, uint64_t 
 
 sluice_status stream_sync(sluice_stream *stream, uint64_t position, bool patient) {
   cpu_stream *s = (cpu_stream *)stream;
+  burst_note_wait();
   if (!help(s, position, patient ? SHORT_WORK : SOLO_WORK))
     await_position(s, position, !patient);
   if (patient)

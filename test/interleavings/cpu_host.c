@@ -1,4 +1,5 @@
 /* What the CPU plugin's streams and crew need around them. */
+#include "cpu/burst.h"
 #include "cpu/context.h"
 #include "cpu/spinners.h"
 #include "explore.h"
@@ -19,6 +20,12 @@ _Thread_local cpu_thread this_thread;
 void spinners_begin_work(void) {}
 void spinners_end_work(void) {}
 void spinners_wake_one(void) {}
+void burst_note_wait(void) {}
+
+bool burst_hands_off(float expected_ns) {
+  (void)expected_ns;
+  return false;
+}
 
 int __wrap_clock_gettime(clockid_t clock, struct timespec *time) {
   (void)clock;

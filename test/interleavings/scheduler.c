@@ -119,7 +119,7 @@ static struct node *submit_task(int number, task described) {
 
 static void release(void *held) {
   is_released = true;
-  scope_release(held);
+  scope_release(held, false);
 }
 
 static int calls;

@@ -176,3 +176,38 @@ CASE(an_idle_thread_naps_while_a_kernel_runs) {
     }
   }
 }
+
+static bool is_among(pid_t thread, const pid_t *threads, int count) {
+  for (int i = 0; i < count; i++)
+    if (threads[i] == thread)
+      return true;
+  return false;
+}
+
+CASE(a_full_team_runs_the_long_kernels_behind_its_host_tasks) {
+  enum { TEAM = 16, KERNELS = 8 }; /* no CPU device has more streams */
+  SKIP_UNLESS(!getenv("SLUICE_POLICY") && !getenv("SLUICE_TRACE") && !getenv("SLUICE_STREAMS"),
+              "a policy or a trace keeps kernels on the streams");
+  pid_t team[TEAM], ran_on[KERNELS];
+  int created = 0;
+#pragma omp parallel num_threads(TEAM)
+  {
+    team[omp_get_thread_num()] = gettid();
+#pragma omp single
+    {
+#pragma omp task depend(out : created) shared(created)
+      becomes_set(&created);
+      for (pid_t *thread = ran_on; thread < ran_on + KERNELS; thread++) {
+#pragma omp target nowait depend(in : created) map(from : thread[0 : 1])
+        {
+          linger(SLOW);
+          *thread = gettid();
+        }
+      }
+      __atomic_store_n(&created, 1, __ATOMIC_RELEASE);
+#pragma omp taskwait
+    }
+  }
+  for (int kernel = 0; kernel < KERNELS; kernel++)
+    CHECK(is_among(ran_on[kernel], team, TEAM));
+}

@@ -10,7 +10,12 @@ target_compile_definitions(test-cpu-plugin PRIVATE
   STICKY_IMAGE_FILE="$<TARGET_FILE:cpu-test-sticky-image>")
 add_dependencies(test-cpu-plugin sluice-plugin-cpu cpu-test-image cpu-test-sticky-image)
 add_test(NAME plugins/cpu/threads COMMAND test-cpu-plugin)
-set_tests_properties(plugins/cpu/threads PROPERTIES LABELS plugins)
+
+add_executable(test-cpu-burst test_burst.c "${PROJECT_SOURCE_DIR}/plugins/cpu/burst.c")
+target_include_directories(test-cpu-burst PRIVATE "${PROJECT_SOURCE_DIR}/plugins")
+target_link_libraries(test-cpu-burst PRIVATE ${CMOCKA_LIBRARY} Threads::Threads)
+add_test(NAME plugins/cpu/bursts COMMAND test-cpu-burst)
+set_tests_properties(plugins/cpu/threads plugins/cpu/bursts PROPERTIES LABELS plugins)
 
 # test/programs runs the plain form of this program. The others take other ways through the plugin.
 set(programs "${PROJECT_SOURCE_DIR}/test/programs")
