@@ -187,13 +187,28 @@ static size_t keep_host_dependences(const struct frame *frame, depgraph_dependen
   return kept && scope_count(frame->scope) ? scope_drop_implied(frame->scope, list, kept) : kept;
 }
 
+/* Whether its threads leave no processor to the CPU device's. */
+static bool team_fills_processors(void) {
+  enum { MOST_CPU_STREAMS = 16 };
+  return llvm.team_size() >= MIN(placement_processor_count(), MOST_CPU_STREAMS);
+}
+
+bool bridge_make_way(const struct frame *ending, uint64_t longest_ns) {
+  if (!ending->has_long_kernels || !team_fills_processors())
+    return false;
+  uint64_t deadline = monotonic_ns() + longest_ns;
+  for (unsigned idle = 0; !scope_is_done_on_devices(ending->scope); bridge_idle(idle++))
+    if (monotonic_ns() > deadline)
+      return false;
+  return true;
+}
+
 /* A team that fills the processors is the better place for the CPU device's kernels that follow its
  * host tasks: a stream's thread would cost three wake-ups for each. Their probes are then shared
  * out like any task. A data operation's probe stands for the kernels that it is likely to lead to.
  */
 static bool team_should_run(const struct frame *frame, const operation *op) {
-  return frame->has_long_kernels && op->device->plugin->is_brief &&
-         llvm.team_size() >= MIN(placement_processor_count(), (int)op->device->lane_count);
+  return frame->has_long_kernels && op->device->plugin->is_brief && team_fills_processors();
 }
 
 static void note_kernel_length(struct frame *frame, const operation *op) {
@@ -205,10 +220,9 @@ static void note_kernel_length(struct frame *frame, const operation *op) {
 void bridge_to_device(int32_t gtid, struct frame *frame, const operation *op,
                       depgraph_dependences dependences) {
   size_t count = 0;
-  if (frame->host_uses) {
-    note_kernel_length(frame, op);
+  note_kernel_length(frame, op);
+  if (frame->host_uses)
     count = keep_host_dependences(frame, bridge_copy(dependences), dependences.count);
-  }
   if (!count) {
     scope_submit(&frame->scope, op, dependences);
     return;

@@ -8,6 +8,9 @@
 
 enum { HAS_KEEPER = 1, HAS_WAITER = 2, ORPHAN = 4 };
 enum { MOST_ORPHANS = 1024 };
+/* How long an ending task gives its kernels. Those that finish need no helper's wake-ups. And with
+ * no keeper to nap in, its thread may go on to a wait of libomp's that never yields. */
+enum { KEEPER_WAY_NS = 100000, RELAY_WAY_NS = 2000000 };
 
 struct region_group {
   struct group group;
@@ -131,14 +134,17 @@ static struct group *group_around(const struct frame *frame) {
 
 void group_adopt_orphan(int32_t gtid, struct frame *ending) {
   struct group *group = group_around(ending);
+  bool has_relay = !ending->alone && (ending->is_tracked || group->precedes_barrier);
   /* Each scope is bounded, but a producer may also run ahead by making many. */
-  if (!scope_holds(ending->scope) && atomic_load(&group->state) / ORPHAN >= MOST_ORPHANS) {
+  if (!scope_holds(ending->scope) &&
+      (atomic_load(&group->state) / ORPHAN >= MOST_ORPHANS ||
+       bridge_make_way(ending, has_relay ? RELAY_WAY_NS : KEEPER_WAY_NS))) {
     wait_for_scope(gtid, ending);
     scope_dispose(ending->scope);
     return;
   }
   atomic_fetch_add(&group->state, ORPHAN);
-  if (!ending->alone && (ending->is_tracked || group->precedes_barrier)) {
+  if (has_relay) {
     kmp_task *shell = bridge_begin_shell(gtid, sizeof *shell);
     struct relay *relay = relay_arm(gtid, frame_lineage(ending), relayed_orphan_finished, group);
     bridge_end_shell(gtid, shell);

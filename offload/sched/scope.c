@@ -438,6 +438,15 @@ span scope_find_unissued(struct scope *scope, bool (*matches)(const construct *,
   return found;
 }
 
+bool scope_is_done_on_devices(struct scope *scope) {
+  lock(&scope->lock);
+  const depgraph_node *vertex = TAILQ_LAST(&scope->graph.nodes, depgraph_nodes);
+  while (vertex && vertex->token.stream && token_done(vertex->token))
+    vertex = TAILQ_PREV(vertex, depgraph_nodes, in_graph);
+  unlock(&scope->lock);
+  return !vertex;
+}
+
 span scope_older_half(struct scope *scope) {
   lock(&scope->lock);
   const depgraph_node *middle = TAILQ_FIRST(&scope->graph.nodes);

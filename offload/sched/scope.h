@@ -76,6 +76,9 @@ size_t scope_drop_implied(struct scope *scope, depgraph_dependence *dependences,
 void scope_call_after(struct scope *scope, depgraph_dependences dependences, struct callback call);
 void scope_call_after_span(struct scope *scope, span nodes, struct callback call);
 
+/* Whether every node is known to have completed, so that a wait would only retire them. */
+bool scope_is_done_on_devices(struct scope *scope);
+
 /* These block the thread, so no node may be waiting for work that only this thread can do. */
 void scope_wait_for(struct scope *scope, depgraph_dependences dependences);
 void scope_wait_for_span(struct scope *scope, span nodes);
