@@ -25,10 +25,11 @@ foreach(flavour IN LISTS gpu_flavours)
   set(environment
     "PROGRAMS=${CMAKE_CURRENT_BINARY_DIR}/${flavour}" "TWINS=${CMAKE_CURRENT_BINARY_DIR}/cpu19"
     "MODEL=$<TARGET_FILE_DIR:${${flavour}_plugin}-model>" "SLUICE=${SLUICE_LIB_DIR}"
-    "LLVM=${baseline}")
+    "LLVM=${baseline}" "SHORTAGE=${PROJECT_BINARY_DIR}/test/faults/libshortage.so")
   # A chain of 20 is all queued when its kernel fails, and one of 10000 is still being submitted.
   foreach(check llvm same-as-llvm "waits chain" "waits wavefront" "waits factorisation" overlap
-      steady-state merged-copies "fault 20" "fault 10000" out-of-memory ${${flavour}_checks})
+      steady-state steady-heap merged-copies "fault 20" "fault 10000" out-of-memory
+      ${${flavour}_checks})
     separate_arguments(words UNIX_COMMAND "${check}")
     list(SUBLIST words 0 2 name)
     string(JOIN / name plugins traffic ${flavour} ${name})

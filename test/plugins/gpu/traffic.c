@@ -145,9 +145,9 @@ static void columns(void) {
 }
 
 /* Each kernel needs what the one before it has copied back. */
-static void scalars(int kernels) {
-  int a = 1, b = 2, c = 3, d = 4, step = 5, last = 0, expected_a = a;
-  for (int i = 0; i < kernels; i++) {
+static void scalars(unsigned kernels) {
+  unsigned a = 1, b = 2, c = 3, d = 4, step = 5, last = 0, expected_a = a;
+  for (unsigned i = 0; i < kernels; i++) {
     expected_a += 9 + 3 * i + step;
 #pragma omp target nowait map(tofrom : a, b, c, d) map(to : step) map(from : last) depend(inout : a)
     last = a += b++ + c++ + d++ + step;
