@@ -2,10 +2,16 @@
 #ifndef SUPPORT_CALL_H
 #define SUPPORT_CALL_H
 
+#include <stdarg.h>
 #include <stddef.h>
 
 /* The first six words are loaded into registers whether they count or not. */
 enum { CALL_REGISTER_WORDS = 6 };
+
+static inline void take_words(void **words, size_t count, va_list arguments) {
+  for (size_t i = 0; i < count; i++)
+    words[i] = va_arg(arguments, void *);
+}
 
 /* function(words[0], ..., words[count - 1]) in the x86-64 System V convention. `words` has room for
  * at least CALL_REGISTER_WORDS. libffi does the same in about ten times the time. */

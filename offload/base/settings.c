@@ -2,6 +2,7 @@
 
 #include "base/report.h"
 #include "support/heap.h"
+#include "support/text.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -56,12 +57,8 @@ static const struct setting {
 
 /* Null if the variable is unset or blank. The caller frees it. */
 static char *trimmed_value(const char *name) {
-  const char *given = getenv(name);
-  while (given && isspace((unsigned char)*given))
-    given++;
-  size_t length = given ? strlen(given) : 0;
-  while (length && isspace((unsigned char)given[length - 1]))
-    length--;
+  size_t length;
+  const char *given = trimmed_span(getenv(name), &length);
   return length ? heap_checked(strndup(given, length)) : NULL;
 }
 

@@ -1,14 +1,10 @@
 #include "kmp/bridge.h"
 
-#include "base/placement.h"
 #include "base/thread.h"
-#include "device/device.h"
 #include "kmp/gate.h"
 #include "kmp/host_uses.h"
 #include "kmp/seat.h"
-#include "trace/clock.h"
-
-#include <sys/param.h>
+#include "kmp/sharing.h"
 
 static _Thread_local VECTOR(depgraph_dependence) scratch;
 
@@ -96,29 +92,14 @@ struct callback vigil_begin(int32_t gtid, const struct frame *frame, struct vigi
   return (struct callback){end_vigil, vigil};
 }
 
-bool bridge_run_a_task(int32_t gtid) {
-  enum { SHORTEST_TASK_NS = 1000 };
-  uint64_t start = monotonic_ns();
-  llvm.taskyield(&nowhere, gtid, 0);
-  return monotonic_ns() - start >= SHORTEST_TASK_NS;
-}
-
-void bridge_idle(unsigned idle_rounds) {
-  enum { ROUNDS_BEFORE_NAP = 32, NAP_MICROSECONDS = 20 };
-  if (idle_rounds % ROUNDS_BEFORE_NAP == ROUNDS_BEFORE_NAP - 1)
-    usleep(NAP_MICROSECONDS);
-  else
-    sched_yield();
-}
-
 void vigil_sit_out(int32_t gtid, struct frame *frame, struct vigil *vigil) {
   seat_begin_wait(gtid, frame);
   if (vigil->event)
     llvm.end_taskgroup(&nowhere, gtid);
   for (unsigned idle = 0; !atomic_load_explicit(&vigil->over, memory_order_acquire);) {
-    idle = bridge_run_a_task(gtid) ? 0 : idle + 1;
-    if (idle)
-      bridge_idle(idle);
+    idle = sharing_run_a_task(gtid) ? 0 : idle + 1;
+    if (idle) /* a nap would only keep any other device waiting */
+      sharing_idle(frame->has_long_kernels ? idle : 0);
   }
   seat_end_wait(gtid, frame);
 }
@@ -159,7 +140,8 @@ static int32_t release_held(int32_t gtid, kmp_task *task) {
 
 static void submit_probe(int32_t gtid, struct frame *frame, struct node *held,
                          depgraph_dependence *list, size_t count, bool lends_thread) {
-  /* Unqueued probes that depend on each other run on one stack, so some are queued. */
+  /* Unqueued probes that depend on each other run on one stack, so some are queued. One that runs
+   * kernels is queued for another thread to take. */
   enum { LONGEST_RUN = 64 };
   bool is_queued = ++frame->bridges % LONGEST_RUN == 0 || lends_thread;
   int32_t flags = KMP_TASK_TIED | (is_queued ? 0 : KMP_TASK_UNQUEUED) |
@@ -187,40 +169,10 @@ static size_t keep_host_dependences(const struct frame *frame, depgraph_dependen
   return kept && scope_count(frame->scope) ? scope_drop_implied(frame->scope, list, kept) : kept;
 }
 
-/* Whether its threads leave no processor to the CPU device's. */
-static bool team_fills_processors(void) {
-  enum { MOST_CPU_STREAMS = 16 };
-  return llvm.team_size() >= MIN(placement_processor_count(), MOST_CPU_STREAMS);
-}
-
-bool bridge_make_way(const struct frame *ending, uint64_t longest_ns) {
-  if (!ending->has_long_kernels || !team_fills_processors())
-    return false;
-  uint64_t deadline = monotonic_ns() + longest_ns;
-  for (unsigned idle = 0; !scope_is_done_on_devices(ending->scope); bridge_idle(idle++))
-    if (monotonic_ns() > deadline)
-      return false;
-  return true;
-}
-
-/* A team that fills the processors is the better place for the CPU device's kernels that follow its
- * host tasks: a stream's thread would cost three wake-ups for each. Their probes are then shared
- * out like any task. A data operation's probe stands for the kernels that it is likely to lead to.
- */
-static bool team_should_run(const struct frame *frame, const operation *op) {
-  return frame->has_long_kernels && op->device->plugin->is_brief && team_fills_processors();
-}
-
-static void note_kernel_length(struct frame *frame, const operation *op) {
-  const sluice_plugin *plugin = op->device->plugin;
-  if (!frame->alone && op->construct.kind == CONSTRUCT_TARGET)
-    frame->has_long_kernels = plugin->is_brief && !plugin->is_brief(&op->launch);
-}
-
 void bridge_to_device(int32_t gtid, struct frame *frame, const operation *op,
                       depgraph_dependences dependences) {
   size_t count = 0;
-  note_kernel_length(frame, op);
+  sharing_note_operation(frame, op);
   if (frame->host_uses)
     count = keep_host_dependences(frame, bridge_copy(dependences), dependences.count);
   if (!count) {
@@ -235,7 +187,7 @@ void bridge_to_device(int32_t gtid, struct frame *frame, const operation *op,
   scratch = list;
   host_uses_note_probe(frame->host_uses, (depgraph_dependences){list.items, count},
                        held->vertex.sequence);
-  submit_probe(gtid, frame, held, list.items, count, team_should_run(frame, op));
+  submit_probe(gtid, frame, held, list.items, count, sharing_prefers_team(frame, op));
 }
 
 void bridge_hold_for_host_children(int32_t gtid, struct frame *frame) {

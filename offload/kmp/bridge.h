@@ -60,13 +60,4 @@ void bridge_before_lone_barrier(int32_t gtid);
  * the thread asks for another. */
 depgraph_dependence *bridge_copy(depgraph_dependences dependences);
 
-/* Leaves this processor to the task's kernels, if they are the CPU device's and the team leaves
- * them no other. Returns whether they have completed in that time. */
-bool bridge_make_way(const struct frame *ending, uint64_t longest_ns);
-
-/* For a thread that polls inside libomp. The first returns false if there seemed to be no task. The
- * second gives way and now and then naps, for the CPU device's kernels need this processor. */
-bool bridge_run_a_task(int32_t gtid);
-void bridge_idle(unsigned idle_rounds);
-
 #endif

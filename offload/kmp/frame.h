@@ -41,7 +41,7 @@ struct frame {
   uint16_t bridges; /* gates and probes, modulo 2^16 */
   bool has_gates : 1;
   bool has_detached : 1;
-  bool has_long_kernels : 1; /* on the CPU device, going by its latest; see bridge.c */
+  bool has_long_kernels : 1; /* on the CPU device, going by its latest; see sharing.h */
 
   bool alone : 1; /* in a team of one, where libomp runs a ready task at once */
   bool is_explicit : 1;

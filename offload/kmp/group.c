@@ -4,6 +4,7 @@
 #include "kmp/bridge.h"
 #include "kmp/relay.h"
 #include "kmp/seat.h"
+#include "kmp/sharing.h"
 #include "kmp/waits.h"
 
 enum { HAS_KEEPER = 1, HAS_WAITER = 2, ORPHAN = 4 };
@@ -84,11 +85,11 @@ static void submit_keeper(int32_t gtid, struct group *group);
 /* The keeper is always on top of the queue, so it lets another task run each time. While there is
  * none it naps, for the kernels of the CPU device need this processor. */
 static bool try_to_leave(int32_t gtid, struct keeper *keeper) {
-  keeper->idle_rounds = bridge_run_a_task(gtid) ? 0 : keeper->idle_rounds + 1;
+  keeper->idle_rounds = sharing_run_a_task(gtid) ? 0 : keeper->idle_rounds + 1;
   size_t only_keeper = HAS_KEEPER;
   if (atomic_compare_exchange_strong(&keeper->group->state, &only_keeper, 0))
     return true;
-  bridge_idle(keeper->idle_rounds);
+  sharing_idle(keeper->idle_rounds);
   return false;
 }
 
@@ -138,7 +139,7 @@ void group_adopt_orphan(int32_t gtid, struct frame *ending) {
   /* Each scope is bounded, but a producer may also run ahead by making many. */
   if (!scope_holds(ending->scope) &&
       (atomic_load(&group->state) / ORPHAN >= MOST_ORPHANS ||
-       bridge_make_way(ending, has_relay ? RELAY_WAY_NS : KEEPER_WAY_NS))) {
+       sharing_make_way(ending, has_relay ? RELAY_WAY_NS : KEEPER_WAY_NS))) {
     wait_for_scope(gtid, ending);
     scope_dispose(ending->scope);
     return;

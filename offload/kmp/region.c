@@ -21,11 +21,6 @@ static void before_region(void) {
     wait_before_region(running_frame);
 }
 
-static void take_words(void **words, size_t count, va_list arguments) {
-  for (size_t i = 0; i < count; i++)
-    words[i] = va_arg(arguments, void *);
-}
-
 /* The body and its arguments travel as arguments, so a worker reads nothing from the primary
  * thread's stack that it would not have read anyway. `team` is null for a league. */
 static void run_implicit_task(int32_t *gtid, int32_t *thread_number, void (*body)(void),

@@ -7,11 +7,6 @@
 /* While libomp forks or joins, it calls some of its own entry points. */
 static _Thread_local bool forking;
 
-static void take_words(void **words, size_t count, va_list arguments) {
-  for (size_t i = 0; i < count; i++)
-    words[i] = va_arg(arguments, void *);
-}
-
 static void acquire_barriers(struct team *team) {
   __tsan_acquire(&team->barriers[0]);
   __tsan_acquire(&team->barriers[1]);
