@@ -29,6 +29,8 @@ install(FILES completion.bash DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-complet
 set(doc_dir "${CMAKE_INSTALL_DATADIR}/doc/sluice")
 install(FILES ../README.md ../CHANGELOG.md ../LICENSE DESTINATION "${doc_dir}")
 install(DIRECTORY ../docs ../examples DESTINATION "${doc_dir}")
+install(FILES ../include/sluice/plugin.h ../include/sluice/policy.h
+  DESTINATION "${doc_dir}/include/sluice")
 
 find_program(HELP2MAN help2man)
 if(HELP2MAN)

@@ -3,9 +3,8 @@
 #ifndef SLUICE_TOOLS_COMMANDS_H
 #define SLUICE_TOOLS_COMMANDS_H
 
+#include "support/exit_status.h"
 #include "support/heap.h"
-
-enum { EXIT_USAGE = 2, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 
 int run_command(int argc, char **argv);
 int restart_command(int argc, char **argv);

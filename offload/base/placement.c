@@ -14,14 +14,15 @@ enum { MOST_PROCESSORS = 8192, MOST_NODES = 1024 };
 
 /* Read at load time, before libomp binds the initial thread to its first place. */
 static cpu_set_t process_processors[MOST_PROCESSORS / CPU_SETSIZE];
+static int processor_count;
 
 __attribute__((constructor)) static void read_process_processors(void) {
   sched_getaffinity(0, sizeof process_processors, process_processors);
+  processor_count = CPU_COUNT_S(sizeof process_processors, process_processors);
 }
 
 int placement_processor_count(void) {
-  int count = CPU_COUNT_S(sizeof process_processors, process_processors);
-  return count > 0 ? count : 1;
+  return processor_count > 0 ? processor_count : 1;
 }
 
 static hwloc_topology_t loaded_topology;

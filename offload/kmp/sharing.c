@@ -2,24 +2,20 @@
 
 #include "base/placement.h"
 #include "sched/scope.h"
+#include "sched/steering.h"
 #include "trace/clock.h"
 
 #include <sys/param.h>
 
-/* A team of that size runs as many kernels side by side as the device's streams would. */
-static bool team_fills_processors(void) {
-  enum { MOST_CPU_STREAMS = 16 };
-  return llvm.team_size() >= MIN(placement_processor_count(), MOST_CPU_STREAMS);
-}
-
-/* A stream's thread would cost three wake-ups for each kernel. A data operation stands for the
- * kernels that it is likely to lead to. */
+/* A stream's thread would cost three wake-ups for each kernel. The team must be able to run as many
+ * side by side. A data operation stands for the kernels that it is likely to lead to. */
 bool sharing_prefers_team(const struct frame *frame, const operation *op) {
-  return frame->has_long_kernels && op->device->plugin->is_brief && team_fills_processors();
+  return frame->has_long_kernels && op->device->plugin->is_brief && !steers_nodes() &&
+         llvm.team_size() >= MIN(placement_processor_count(), (int)op->device->lane_count);
 }
 
 bool sharing_make_way(const struct frame *ending, uint64_t longest_ns) {
-  if (!ending->has_long_kernels || !team_fills_processors())
+  if (!ending->has_long_kernels || llvm.team_size() < placement_processor_count())
     return false;
   uint64_t deadline = monotonic_ns() + longest_ns;
   for (unsigned idle = 0; !scope_is_done_on_devices(ending->scope); sharing_idle(idle++))

@@ -28,7 +28,7 @@ void deferral_issue(const struct deferral *deferral, operation *op);
  */
 void deferral_cancel(const struct deferral *deferral);
 
-/* Whether the kernel that this thread is about to launch has an in_reduction clause. */
+/* The turnstiles of the in_reduction clauses of the kernel that this thread is about to launch. */
 uint32_t target_task_take_reductions(void);
 /* A nowait call has had to block. The next task of the same construct need not. */
 void target_task_note_device_call(void);

@@ -142,13 +142,13 @@ void wait_before_region(struct frame *frame) {
 }
 
 void wait_if_far_ahead(int32_t gtid, struct frame *frame) {
-  enum { MOST_NODES = 2048, MOST_HOLDS = 256, MOST_HOST_USES = 4096 };
+  enum { MOST_HOLDS = 256, MOST_HOST_USES = 4096 };
   size_t holds = scope_holds(frame->scope);
   if (frame->has_detached && holds) {
     wait_with_patience(gtid, frame);
   } else if (frame->alone && frame->bridges >= MOST_HOLDS && !frame->has_detached) {
     catch_up(gtid, frame); /* then ready tasks need no bridges again */
-  } else if (holds >= MOST_HOLDS || scope_count(frame->scope) >= MOST_NODES) {
+  } else if (holds >= MOST_HOLDS || scope_count(frame->scope) >= SCOPE_MOST_NODES) {
     span older = scope_older_half(frame->scope);
     wait_for_span(gtid, frame, older);
     host_uses_settle(frame->host_uses, older.last);

@@ -3,11 +3,9 @@
 #include "base/settings.h"
 #include "policy/select.h"
 #include "replay/simulation.h"
+#include "sched/scope.h"
 
 #include <sys/param.h>
-
-/* A thread that is this far ahead waits for half of its tasks, as the runtime makes it. */
-enum { MOST_UNFINISHED = 2048 };
 
 #define NONE UINT32_MAX
 
@@ -143,9 +141,9 @@ static bool is_held_up(simulation *run, struct thread *thread) {
   struct host *host = run->host;
   const recording *recorded = run->recorded;
   bool waits_for_all = recorded->operations[thread->next].kind == SLUICE_REPLAY_WAIT_ALL;
-  if (thread->unfinished >= (waits_for_all ? 1 : MOST_UNFINISHED)) {
+  if (thread->unfinished >= (waits_for_all ? 1 : SCOPE_MOST_NODES)) {
     thread->waiting = true;
-    thread->enough = waits_for_all ? 0 : MOST_UNFINISHED / 2;
+    thread->enough = waits_for_all ? 0 : SCOPE_MOST_NODES / 2;
     return true;
   }
   PREDECESSORS_FOREACH (predecessor, recorded, thread->next) {

@@ -3,6 +3,7 @@
 #define SCHED_NODE_H
 
 #include "depgraph/depgraph.h"
+#include "device/stream.h"
 #include "map/operation.h"
 #include "trace/trace.h"
 
@@ -41,6 +42,10 @@ struct node {
     uint64_t delayed_since_ns; /* 0 if it has not been */
   } steered;
 };
+
+static inline bool vertex_is_finished(const depgraph_node *vertex) {
+  return vertex->token.stream && token_done(vertex->token);
+}
 
 static inline struct node *node_of(depgraph_node *vertex) {
   return (struct node *)vertex;

@@ -80,19 +80,20 @@ bool progress_may_run_in_place(const struct node *node) {
          STAILQ_EMPTY(&node->line) && !tool_is_active;
 }
 
-/* A lent thread follows one path. Whatever becomes ready beside that goes to the streams. */
+/* A lent thread runs one kernel, for its lender may be holding up host tasks. Whatever becomes
+ * ready beside or after that goes to the streams. */
 static bool suits_lent_thread(const struct node *node, const depgraph_effects *effects) {
   return STAILQ_EMPTY(&effects->ready) && progress_may_run_in_place(node) &&
          node->operation.construct.kind == CONSTRUCT_TARGET;
 }
 
-static void start(struct node *node, depgraph_effects *effects, bool thread_is_lent) {
+static void start(struct node *node, depgraph_effects *effects, bool in_place) {
   if (node->is_steered && steering.orders && !node->has_turn) {
     order_add(node);
     return;
   }
   SERVING(node->operation.device ? &node->operation.construct : construct_served);
-  if (node->runs_in_place || (thread_is_lent && suits_lent_thread(node, effects))) {
+  if (in_place) {
     node->operation.deferred = false;
     if (issue_blocking(&node->operation))
       construct_failed(&node->operation.construct);
@@ -141,7 +142,9 @@ static void apply(depgraph_effects *effects, bool thread_is_lent) {
         flight_watch(watched);
     } else if (ready) {
       STAILQ_REMOVE_HEAD(&effects->ready, in_queue);
-      start(node_of(ready), effects, thread_is_lent);
+      bool takes_thread = thread_is_lent && suits_lent_thread(node_of(ready), effects);
+      thread_is_lent &= !takes_thread;
+      start(node_of(ready), effects, takes_thread || node_of(ready)->runs_in_place);
     } else {
       struct node *next = __builtin_expect(steering.orders, 0) ? order_take() : NULL;
       if (!next && !(next = delayed_settle()))

@@ -8,7 +8,7 @@
 
 /* Does all that the effects ask for, and all that follows from it. Frees them. */
 void progress_apply(depgraph_effects *effects);
-/* The same, and kernels of a device that is made of the same cores may run on this thread. */
+/* The same, and one kernel of a device that is made of the same cores may run on this thread. */
 void progress_lend_thread(depgraph_effects *effects);
 /* Whether a ready node could be carried out as a blocking operation, without a wait. */
 bool progress_may_run_in_place(const struct node *node);

@@ -441,7 +441,7 @@ span scope_find_unissued(struct scope *scope, bool (*matches)(const construct *,
 bool scope_is_done_on_devices(struct scope *scope) {
   lock(&scope->lock);
   const depgraph_node *vertex = TAILQ_LAST(&scope->graph.nodes, depgraph_nodes);
-  while (vertex && vertex->token.stream && token_done(vertex->token))
+  while (vertex && vertex_is_finished(vertex))
     vertex = TAILQ_PREV(vertex, depgraph_nodes, in_graph);
   unlock(&scope->lock);
   return !vertex;

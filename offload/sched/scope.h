@@ -14,6 +14,9 @@
 
 #include <pthread.h>
 
+/* A producer that is this far ahead waits for half of its tasks. */
+enum { SCOPE_MOST_NODES = 2048 };
+
 struct callback {
   void (*function)(void *);
   void *argument;

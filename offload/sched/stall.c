@@ -8,16 +8,12 @@
 
 enum { MOST_NODES = 24, MOST_CAUSES = 6 };
 
-static bool is_finished(const depgraph_node *vertex) {
-  return vertex->token.stream && token_done(vertex->token);
-}
-
 size_t stall_count(struct scope *scope) {
   size_t count = 0;
   lock(&scope->lock);
   depgraph_node *vertex;
   TAILQ_FOREACH (vertex, &scope->graph.nodes, in_graph)
-    count += node_of(vertex)->operation.device && !is_finished(vertex);
+    count += node_of(vertex)->operation.device && !vertex_is_finished(vertex);
   unlock(&scope->lock);
   return count;
 }
@@ -108,7 +104,7 @@ void stall_describe(struct scope *scope, unsigned number, host_task_namer *host_
   lock(&scope->lock);
   depgraph_node *vertex;
   TAILQ_FOREACH (vertex, &scope->graph.nodes, in_graph)
-    if (!is_finished(vertex) && ++count <= MOST_NODES)
+    if (!vertex_is_finished(vertex) && ++count <= MOST_NODES)
       describe_node(node_of(vertex), number, host_task_of(node_of(vertex)));
   unlock(&scope->lock);
   if (count > MOST_NODES)

@@ -5,6 +5,7 @@
 #include "registry/registry.h"
 #include "sched/failure.h"
 #include "sched/issue.h"
+#include "sched/turns.h"
 #include "tgt/sections.h"
 
 static pthread_mutex_t said_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -110,6 +111,10 @@ int construct_target(construct target, int64_t device_number, const void *region
     }
     return -1;
   }
+  /* A clause may name part of an array, and the kernel copy all of it back. */
+  for (uint32_t i = 0; op.reductions && i < op.maps.count; i++)
+    if (op.maps.types[i] & TGT_MAP_FROM)
+      op.reductions |= turnstile_of(op.maps.bases[i]);
   if (!deferral && (arguments->flags & TGT_KERNEL_NOWAIT))
     target_task_note_device_call();
   run(&op, deferral);

@@ -29,8 +29,9 @@ bool burst_hands_off(float expected_ns) {
     return false;
   }
   unsigned waits_now = atomic_load_explicit(&waits, memory_order_relaxed);
-  bool is_alone = atomic_load_explicit(&submitter, memory_order_relaxed) == &own;
-  if (!is_alone)
+  const void *latest = atomic_load_explicit(&submitter, memory_order_relaxed);
+  bool is_alone = !latest || latest == &own;
+  if (latest != &own)
     atomic_store_explicit(&submitter, &own, memory_order_relaxed);
   bool was_waited_for = own.handed_since_wait && waits_now != own.waits_seen;
   if (!is_alone || plugin_host->processors < 2 ||
@@ -38,6 +39,8 @@ bool burst_hands_off(float expected_ns) {
     back_off();
     return false;
   }
+  if (was_waited_for)
+    own.extra_budget_ns = 0;
   own.handed_since_wait = was_waited_for ? 1 : own.handed_since_wait + 1;
   own.waits_seen = waits_now;
   return true;

@@ -1,6 +1,7 @@
 /* A stream runs position n on whichever thread gets to it first once n - 1 is complete.
  *
- * - The submitter runs short work in place if the stream is idle. It never enters the queue.
+ * - The submitter runs short work in place if the stream is idle. It then never enters the queue.
+ * burst.h has the exception.
  * - Everything else is queued. The stream's own thread is answerable for it, but a submitter of
  *   short work first clears the short work ahead of its own, on any stream, and a thread in sync
  *   does what it is waiting for. Without that, one hand-off would leave a fast producer ahead of
@@ -372,7 +373,8 @@ sluice_status stream_wait(sluice_stream *stream, sluice_stream *other, uint64_t 
 
 sluice_status stream_sync(sluice_stream *stream, uint64_t position, bool patient) {
   cpu_stream *s = (cpu_stream *)stream;
-  burst_note_wait();
+  if (!s->blocking)
+    burst_note_wait();
   if (!help(s, position, patient ? SHORT_WORK : SOLO_WORK))
     await_position(s, position, !patient);
   if (patient)

@@ -5,6 +5,7 @@
  * and says which rank has died. */
 #include "server/server.h"
 #include "sluice/remote.h"
+#include "support/exit_status.h"
 #include "wire/job.h"
 #include "wire/ticket.h"
 
@@ -18,8 +19,6 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-enum { EXIT_USAGE = 2, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 
 /* Launchers signal a rank's whole process group, so the child gets these without the parent. */
 static const int launcher_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};

@@ -1,5 +1,6 @@
 # Several devices in one process, on the driver models.
 if(NOT gfx90a IN_LIST SLUICE_FLAVOURS)
+  sluice_skip_test(devices "they need the gfx90a flavour")
   return()
 endif()
 

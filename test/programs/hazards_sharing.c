@@ -240,6 +240,31 @@ PACED_CASE(exclusion_of_in_reduction_between_devices) {
   reduce(omp_get_num_devices(), 4, delay);
 }
 
+/* Each kernel names one element, but maps the whole array. */
+PACED_CASE(exclusion_of_in_reduction_on_parts_of_one_array) {
+  enum { ROUNDS = 4 };
+  const int other = other_device();
+  long sums[2] = {0};
+#pragma omp parallel num_threads(2)
+#pragma omp single
+#pragma omp taskgroup task_reduction(+ : sums[0 : 1])
+#pragma omp taskgroup task_reduction(+ : sums[1 : 1])
+  for (int round = 0; round < ROUNDS; round++) {
+#pragma omp target nowait in_reduction(+ : sums[0 : 1])
+    {
+      linger(delay);
+      sums[0]++;
+    }
+#pragma omp target nowait in_reduction(+ : sums[1 : 1]) device(other)
+    {
+      linger(delay);
+      sums[1]++;
+    }
+  }
+  CHECK_EQ(sums[0], ROUNDS);
+  CHECK_EQ(sums[1], ROUNDS);
+}
+
 /* In a team of one, libomp lets host tasks work on the original variable too. */
 PACED_CASE(exclusion_of_in_reduction_from_host_tasks_in_serial_code) {
   reduce(1, 4, delay);

@@ -15,6 +15,8 @@ if(cpu22 IN_LIST SLUICE_FLAVOURS)
   foreach(name libomp install subproject manual user_plugin)
     add_script_test(${name} ${name}.sh "CLANG=${CLANG_22}" "LLVM=${LLVM_22_LIB_DIR}")
   endforeach()
+else()
+  sluice_skip_test(tools/install "it and the other tests of a prefix need clang 22")
 endif()
 
 foreach(version 19 22)

@@ -3,11 +3,13 @@
 #ifndef MPI_WIRE_PACE_H
 #define MPI_WIRE_PACE_H
 
+#include "support/clock.h"
+
 #include <stdint.h>
 #include <sys/param.h>
 #include <time.h>
 
-enum { NS_PER_SECOND = 1000000000, SHORTEST_NAP_NS = 50000, LONGEST_NAP_NS = 1000000 };
+enum { SHORTEST_NAP_NS = 50000, LONGEST_NAP_NS = 1000000 };
 
 /* For how many nanoseconds to go without a nap. */
 typedef enum pace_urgency {
